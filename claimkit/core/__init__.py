@@ -1,0 +1,1 @@
+"""The language, claims, evidence and verdicts. Imports nothing else from claimkit."""

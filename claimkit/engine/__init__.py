@@ -1,0 +1,1 @@
+"""Loads claims, runs the methods on them in workers, and caches the evidence."""

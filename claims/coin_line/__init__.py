@@ -1,0 +1,1 @@
+"""The coin line: its posterior Q(L), and training at finite width."""

@@ -1,0 +1,1 @@
+"""Number types, enclosures, sampling and simulation."""

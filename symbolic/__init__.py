@@ -1,0 +1,1 @@
+"""The proof kernel, and the untrusted search that applies its rules."""
