@@ -1,0 +1,69 @@
+"""A claim in the scalar language: all that a method is told about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from claimkit.core.definedness import defined
+from claimkit.core.expr import MINUS_OO, OO, Expr, all_of, any_of, eq, make, var
+
+# An exact value for each variable, as a term without variables.
+Point = dict[str, Expr]
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A scalar variable. Its ends and choices may use earlier variables."""
+
+    name: str
+    integer: bool = False
+    low: Expr = MINUS_OO
+    high: Expr = OO
+    low_open: bool = True
+    high_open: bool = True
+    choices: tuple[Expr, ...] = ()
+
+    @property
+    def conditions(self) -> tuple[Expr, ...]:
+        """The formulas which say that it is in its range."""
+        this = var(self.name)
+        found = [make("integer", this)] if self.integer else []
+        if self.choices:
+            found.append(any_of(eq(this, choice) for choice in self.choices))
+        if self.low is not MINUS_OO:
+            found.append(this > self.low if self.low_open else this >= self.low)
+        if self.high is not OO:
+            found.append(this < self.high if self.high_open else this <= self.high)
+        return tuple(found)
+
+
+@dataclass(frozen=True)
+class Problem:
+    """For all values of `forall` that meet `assume`, some values of `exists` make all of `holds` true."""
+
+    forall: tuple[Variable, ...] = ()
+    assume: tuple[Expr, ...] = ()
+    holds: tuple[Expr, ...] = ()
+    exists: tuple[Variable, ...] = ()
+    choose: tuple[tuple[str, Expr], ...] = ()
+
+    @property
+    def hypotheses(self) -> tuple[Expr, ...]:
+        """The ranges and then the assumptions. Each must be defined wherever the earlier ones hold."""
+        return (*(condition for variable in self.forall for condition in variable.conditions), *self.assume)
+
+    @property
+    def admitted(self) -> Expr:
+        return all_of(self.hypotheses)
+
+    @property
+    def conclusion(self) -> Expr:
+        """The statement, with the ranges of the `exists` variables, which are free in it."""
+        return all_of(
+            (*(condition for variable in self.exists for condition in variable.conditions), *self.holds)
+        )
+
+    @property
+    def well_defined(self) -> Expr:
+        """False exactly at the points that make a claim without `exists` ill-posed."""
+        return defined(all_of((self.admitted, self.conclusion)))
