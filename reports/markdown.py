@@ -1,0 +1,120 @@
+"""A run as GitHub-flavoured Markdown. It has no timings, so that it can be kept under version control."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from claimkit.core.result import Result, Run, Source
+from claimkit.core.verdict import Verdict
+from claimkit.reports import wording
+from claimkit.reports.wording import VERDICTS, Tally, one_line, printable, shortened
+
+# What starts markup anywhere in a line, and what does so only at its start.
+_MARKUP = re.compile(r"[\\`*\[\]<>|$&~#]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
+
+
+def render(run: Run) -> str:
+    return "\n\n".join(_blocks(run)) + "\n"
+
+
+def _text(text: str) -> str:
+    line = one_line(text)
+
+    def escaped(match: re.Match[str]) -> str:
+        harmless = match[0] in ".)" and not line[: match.start()].isdigit()  # not a list's number
+        return match[0] if harmless else "\\" + match[0]
+
+    return _MARKUP.sub(escaped, line)
+
+
+def _fence(text: str, least: int) -> str:
+    return "`" * max(least, *(len(ticks) + 1 for ticks in re.findall("`*", text)))
+
+
+def _code(text: str) -> str:
+    text = one_line(text)
+    if "|" in text:  # it would end a table's cell, even in code
+        return _text(text)
+    space = " " if "`" in text else ""
+    return f"{_fence(text, 1)}{space}{text}{space}{_fence(text, 1)}" if text else ""
+
+
+def _code_block(text: str, language: str = "text") -> str:
+    return f"{_fence(text, 3)}{language}\n{printable(text).rstrip()}\n{_fence(text, 3)}"
+
+
+def _table(columns: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in (columns, ["---"] * len(columns), *rows))
+
+
+def _blocks(run: Run) -> Iterator[str]:
+    tally = Tally.of(run.claims)
+    yield "# Claim report"
+    yield f"**{tally.headline}.** {tally}{'.' * bool(run.claims)}".rstrip()
+    yield _table(
+        ("Verdict", "Claims", "Meaning"),
+        ((verdict, str(tally.verdicts.get(verdict, 0)), text) for verdict, (_, text) in VERDICTS.items()),
+    )
+    if tally.controls:
+        yield "A control is a claim that is expected to be refuted or ill-posed. Controls are counted apart."
+    if tally.failures:
+        yield "## Failures"
+        for result in tally.failures:
+            yield from _failure(result)
+    for source, results in wording.by_document(run):
+        yield from _document(source, results)
+    yield "## This run"
+    yield "\n".join(
+        f"- {label}: {_code(text) if label == 'Command' else _text(text)}"
+        for label, text in wording.provenance(run)
+    )
+    if files := (*run.documents, *run.data):
+        rows = ((_code(file.path), _code(file.sha256), _text(file.credit)) for file in files)
+        yield _table(("File", "SHA-256", "Credit"), rows)
+
+
+def _verdict(result: Result) -> str:
+    note = wording.expectation(result)
+    return (str(result.verdict) if result.passed else f"**{result.verdict}**") + (
+        f" ({note})" if note else ""
+    )
+
+
+def _failure(result: Result) -> Iterator[str]:
+    yield f"### {_code(result.id)}: {_verdict(result)}"
+    if about := [part for part in (result.title, result.where, wording.location(result)) if part]:
+        yield " · ".join(map(_text, about))
+    lines = [*wording.statement_lines(result.statement), ("why", wording.reason(result))]
+    if result.witness:
+        lines += [line for line in wording.witness_lines(result.witness) if line[0] != "at"]
+    yield _code_block("\n".join(f"{label:<12}{one_line(text)}" for label, text in lines))
+    if result.witness and result.witness.script:
+        yield _code_block(result.witness.script, "python")
+
+
+def _document(source: Source, results: Sequence[Result]) -> Iterator[str]:
+    yield f"## {_text(wording.name_of(source))}"
+    if source.note:
+        yield _text(source.note)
+    yield f"{Tally.of(results)}."
+    if source.remarks:
+        yield "Remarks:"
+        yield "\n".join(f"- {_text(remark)}" for remark in source.remarks)
+    yield _table(("Claim", "Verdict", "What it says", "Evidence"), map(_row, results))
+    for result in results:
+        for table in (table for item in result.evidence for table in item.tables):
+            yield f"{_text(table.title)} ({_code(result.id)}):"
+            yield _table([*map(_text, table.columns)], ([*map(_text, row)] for row in table.rows))
+
+
+def _row(result: Result) -> tuple[str, ...]:
+    formulas = shortened(" and ".join(result.statement.holds), 200)
+    says = _text(result.title) or _code(formulas)
+    says += f" ({_text(result.where)})" if result.where else ""
+    says += f". Supplied: {_text(result.supplied)}" if result.supplied else ""
+    evidence = shortened(wording.reason(result), 400)
+    if result.verdict in (Verdict.PROVED, Verdict.ARGUED):
+        tried = max((item.sampling.tried for item in result.evidence if item.sampling), default=0)
+        evidence += f"; {wording.counted(tried, 'point')} tried" if tried else ""
+    return _code(result.id), _verdict(result), says, _text(evidence)

@@ -1,0 +1,255 @@
+"""What every format says about a result, as plain text, so that they all say the same."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from claimkit.core.evidence import Comparison, Evidence, Obligation, Outcome, Sampling, Witness
+from claimkit.core.result import Reading, Result, Run, Source
+from claimkit.core.verdict import CONTROLS, Verdict
+
+# The sign and the meaning of each verdict, in the order in which counts are given.
+VERDICTS = {
+    Verdict.PROVED: ("✓", "Its hypotheses can be met, and wherever they are it is defined and true."),
+    Verdict.ARGUED: ("§", "Its steps are proved or argued. The inference is written, not machine-checked."),
+    Verdict.SUPPORTED: ("≈", "It, or a step of its argument, held at every point tried. That is no proof."),
+    Verdict.UNDECIDED: ("?", "It could be neither established nor refuted."),
+    Verdict.REFUTED: ("✗", "It is false: its negation is proved, usually by an exact counterexample."),
+    Verdict.ILL_POSED: ("∅", "It is undefined at a point that it admits, or it admits no point."),
+    Verdict.ERROR: ("!", "The methods contradicted each other, or all of them crashed."),
+    Verdict.UNCHECKED: ("–", "It has no formal statement, and was not checked."),
+}
+OBLIGATIONS = {
+    Obligation.SATISFIABLE: "the hypotheses can be met",
+    Obligation.DEFINED: "the statement is defined",
+    Obligation.TRUE: "the statement is true",
+}
+
+# Control characters, marks that reorder text, and what XML or UTF-8 cannot hold.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    """`text` with each character that would act, rather than show, written as its escape."""
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def shortened(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def is_control(result: Result) -> bool:
+    return result.expect in CONTROLS
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts of results. Controls are meant to fail, so they are not among `verdicts`."""
+
+    verdicts: dict[Verdict, int]
+    controls: int
+    controls_passed: int
+    failures: tuple[Result, ...]
+
+    @classmethod
+    def of(cls, results: Sequence[Result]) -> Tally:
+        counts = Counter(result.verdict for result in results if not is_control(result))
+        controls = [result.passed for result in results if is_control(result)]
+        return cls(
+            {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]},
+            len(controls),
+            sum(controls),
+            tuple(result for result in results if not result.passed),
+        )
+
+    @property
+    def claims(self) -> int:
+        return sum(self.verdicts.values())
+
+    @property
+    def headline(self) -> str:
+        total, failed = self.claims + self.controls, len(self.failures)
+        if failed:
+            return f"{failed:,} of {counted(total, 'claim')} {'does' if failed == 1 else 'do'} not pass"
+        return {0: "No claims", 1: "The claim passes"}.get(total, f"All {total:,} claims pass")
+
+    @property
+    def about_controls(self) -> str:
+        passed = "" if self.controls_passed == self.controls else f"{self.controls_passed} of "
+        return f"{passed}{counted(self.controls, 'control')} failed as expected"
+
+    def __str__(self) -> str:
+        verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in self.verdicts.items())
+        return "; ".join(filter(None, (verdicts, self.about_controls if self.controls else "")))
+
+
+def by_document(run: Run) -> list[tuple[Source, list[Result]]]:
+    """The documents that have claims in this run, in their order, with those claims."""
+    sources = {source.path: source for source in run.documents}
+    groups: dict[str, list[Result]] = {path: [] for path in sources}
+    for result in run.claims:
+        groups.setdefault(result.document, []).append(result)
+    return [(sources.get(path) or Source(path, ""), results) for path, results in groups.items() if results]
+
+
+def name_of(source: Source) -> str:
+    return source.title or source.path or "Claims"
+
+
+def location(result: Result) -> str:
+    return f"{result.document}:{result.line}" if result.document and result.line else result.document
+
+
+def expectation(result: Result) -> str:
+    """Why a claim passes or not, where its verdict alone does not tell."""
+    if result.passed:
+        return "control, fails as expected" if is_control(result) else ""
+    if is_control(result):
+        return f"control, should be {result.expect}"
+    if result.expect not in (None, result.verdict):
+        return f"expected {result.expect}"
+    if result.verdict in (Verdict.ARGUED, Verdict.SUPPORTED, Verdict.UNCHECKED):
+        return "a strict run passes only proofs"
+    return ""
+
+
+def statement_lines(statement: Reading) -> list[tuple[str, str]]:
+    """The parts of a statement in reading order, each with the word that leads it."""
+    return [
+        *(("define", f"{head} = {body}") for head, body in statement.define.items()),
+        *(("for all", f"{name} in {where}") for name, where in statement.forall.items()),
+        *(("assume", formula) for formula in statement.assume),
+        *(("exists", f"{name} in {where}") for name, where in statement.exists.items()),
+        *(("choose", f"{name} = {value}") for name, value in statement.choose.items()),
+        *(("holds", formula) for formula in statement.holds),
+    ]
+
+
+def point_text(point: Mapping[str, str]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in point.items())
+
+
+def truth(comparison: Comparison) -> str:
+    return {True: "true", False: "false", None: "not decided"}[comparison.holds]
+
+
+def comparison_text(comparison: Comparison) -> str:
+    c = comparison
+    sides = f"left {c.left_value}, right {c.right_value}"
+    return f"{c.left} {c.relation} {c.right} is {truth(c)}: {sides}"
+
+
+def witness_lines(witness: Witness) -> list[tuple[str, str]]:
+    lines = [("at", point_text(witness.point))] if witness.point else []
+    lines += [("hypothesis", comparison_text(comparison)) for comparison in witness.hypotheses]
+    lines += [("statement", comparison_text(comparison)) for comparison in witness.failing]
+    lines += [("end to end", comparison_text(witness.ends))] if witness.ends else []
+    lines += [("undefined", witness.undefined)] if witness.undefined else []
+    return lines + ([("does hold", witness.holds_on)] if witness.holds_on else [])
+
+
+def sampling_lines(sampling: Sampling) -> list[tuple[str, str]]:
+    points = f"{sampling.tried:,} tried, {sampling.discarded:,} discarded"
+    lines = [("points", points + (f", at {sampling.digits} digits" if sampling.digits else ""))]
+    if sampling.ranges:
+        spans = (f"{name} from {low} to {high}" for name, (low, high) in sampling.ranges.items())
+        lines.append(("range", "; ".join(spans)))
+    if sampling.margin:
+        where = f" at {point_text(sampling.tightest)}" if sampling.tightest else ""
+        lines.append(("least margin", sampling.margin + where))
+    return lines
+
+
+def is_attachment(item: Evidence) -> bool:
+    """Whether it only carries pictures or tables, and has no finding to tell."""
+    found = item.witness or item.sampling or item.proof or item.outcome is not Outcome.INCONCLUSIVE
+    return bool(item.figures or item.tables) and not found
+
+
+def listed(words: Iterable[str]) -> str:
+    *first, last = words
+    return f"{', '.join(first)} and {last}" if first else last
+
+
+def finding(item: Evidence) -> str:
+    """What a method found, in a few words."""
+    if item.outcome is Outcome.PROVED and item.obligations and set(item.obligations) != set(Obligation):
+        return f"proved that {listed(OBLIGATIONS[part] for part in item.obligations)}"
+    return str(item.outcome)
+
+
+def open_suspect(result: Result) -> Evidence | None:
+    """A violation that was seen, and neither confirmed nor dismissed."""
+    dismissed = [e.witness.point for e in result.evidence if e.outcome is Outcome.DISMISSED and e.witness]
+    suspects = (item for item in result.evidence if item.outcome is Outcome.SUSPECT)
+    return next((e for e in suspects if not (e.witness and e.witness.point in dismissed)), None)
+
+
+def reason(result: Result) -> str:
+    """Why the claim has its verdict, in one line."""
+
+    def detail(*outcomes: Outcome) -> str:
+        items = (item for item in reversed(result.evidence) if item.outcome in outcomes)
+        return next((item.detail.strip().splitlines()[-1] for item in items if item.detail.strip()), "")
+
+    witness = result.witness
+    at = f" at {point_text(witness.point)}" if witness and witness.point else ""
+    held = next((item for item in result.evidence if item.outcome is Outcome.HELD), None)
+    match result.verdict:
+        case Verdict.UNCHECKED:
+            return result.unchecked
+        case Verdict.PROVED:
+            return f"trusts {', '.join(result.trusts)}" if result.trusts else "by exact reasoning alone"
+        case Verdict.REFUTED if at:
+            return f"false{at}"
+        case Verdict.REFUTED if witness and witness.failing:
+            return comparison_text(witness.failing[0])
+        case Verdict.REFUTED:
+            return detail(Outcome.REFUTED) or "its negation is proved"
+        case Verdict.ILL_POSED if witness:
+            return f"{witness.undefined or 'it'} is undefined{at}"
+        case Verdict.ILL_POSED:
+            return detail(Outcome.UNDEFINED, Outcome.VACUOUS) or "no point meets its hypotheses"
+        case Verdict.ERROR if any(item.outcome is Outcome.PROVED for item in result.evidence):
+            return f"a proof contradicts a failure{at}; this is a fault in claimkit"
+        case Verdict.ERROR:
+            return f"every method crashed: {detail(Outcome.CRASHED)}".removesuffix(": ")
+        case Verdict.SUPPORTED if held and held.sampling and held.sampling.tried > 1:
+            return f"held at {counted(held.sampling.tried, 'point')}"
+        case Verdict.SUPPORTED if held:
+            return detail(Outcome.HELD) or "held numerically"
+        case Verdict.SUPPORTED:
+            return "its written argument uses a step that is only supported"
+        case Verdict.ARGUED:
+            return f"by a written argument from {counted(len(result.uses), 'step')}, not machine-checked"
+    if suspect := open_suspect(result):
+        point = point_text(suspect.witness.point) if suspect.witness else ""
+        return f"a violation was seen{f' at {point}' if point else ''}, and could not be confirmed"
+    if result.argument and not result.statement.holds:
+        return "a step of its argument is not established"
+    if any(item.outcome is Outcome.TIMED_OUT for item in result.evidence):
+        return "time ran out before enough points were tried"
+    return "no proof was found, and too few points could be tried"
+
+
+def provenance(run: Run) -> list[tuple[str, str]]:
+    """What it takes to repeat the run, but for its files."""
+    lines = [
+        ("Command", run.command),
+        ("Seed", str(run.seed)),
+        ("Time limit", f"{run.timeout:g} s for each claim"),
+        ("Strict", "only proofs, and controls that fail as expected, pass" if run.strict else ""),
+        ("Versions", ", ".join(f"{name} {version}" for name, version in run.versions.items())),
+    ]
+    return [(label, text) for label, text in lines if text]
