@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import inspect
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, field
 from types import MappingProxyType
 
-from claimkit.core.errors import FormulaError
+from claimkit.core import values
+from claimkit.core.errors import FormulaError, noting, raise_all, suggestion
 from claimkit.core.lower import lower
 from claimkit.core.problem import Problem
 from claimkit.core.reading import read_statement
 from claimkit.core.syntax import Statement
 from claimkit.core.verdict import Verdict
+
+# The file and line of each call that led to a claim, up to the top level of a module.
+Origin = tuple[tuple[str, int], ...]
+_collector: ContextVar[Callable[[FormulaError, Origin], None] | None] = ContextVar("collector", default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,25 +50,36 @@ class Claim:
 
     _statement: Statement = field(init=False, repr=False)
     _problem: Problem = field(init=False, repr=False)
+    _origin: Origin = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "_origin", _callers())
+        try:
+            self._read()
+        except FormulaError as error:
+            if not (collect := _collector.get()):
+                raise error.with_traceback(None) from None
+            collect(error, self._origin)
+
+    def _read(self) -> None:
         def put(key: str, value: object) -> None:
             object.__setattr__(self, key, value)
 
-        for key in ("assume", "holds", "uses"):
-            value = getattr(self, key)
-            put(key, (value,) if isinstance(value, str) else tuple(value))
-        for key in ("define", "forall", "exists", "choose"):
-            put(key, MappingProxyType(dict(getattr(self, key))))
-        if self.expect is not None:
-            if self.expect not in tuple(Verdict):
-                raise FormulaError(
-                    f"{self.expect!r} is no verdict; use one of {', '.join(Verdict)}", key="expect"
-                )
-            put("expect", Verdict(self.expect))
-        self._require_something_to_check()
-        keys = ("define", "forall", "assume", "exists", "choose", "holds")
-        put("_statement", read_statement(**{key: getattr(self, key) for key in keys}))
+        errors: list[FormulaError] = []
+        for key, reader in _READERS.items():
+            with noting(errors, key):
+                put(key, reader(getattr(self, key)))
+        if not errors:
+            with noting(errors):
+                self._require_something_to_check()
+        if not any(error.key in _FORMAL for error in errors):
+            with noting(errors):
+                self._read_formulas(put)
+        if errors:
+            raise_all(errors)
+
+    def _read_formulas(self, put: Callable[[str, object], None]) -> None:
+        put("_statement", read_statement(**{key: getattr(self, key) for key in _FORMAL}))
         put("_problem", lower(self._statement))
 
     def _require_something_to_check(self) -> None:
@@ -73,6 +92,70 @@ class Claim:
                     "an argument needs steps (`uses`) or a statement (`holds`)", key="argument"
                 )
             raise FormulaError("the claim has no `holds`; if it cannot be checked, say why in `unchecked`")
+
+
+def _id(value: object) -> str:
+    name = values.text(value)
+    if not name or not name.isprintable() or name != name.strip() or len(name) > 200:
+        raise FormulaError("an id is 1 to 200 characters on one line, with no space at either end")
+    return name
+
+
+def _ids(value: object) -> tuple[str, ...]:
+    if any(isinstance(item, Claim) for item in (value if isinstance(value, list | tuple) else [value])):
+        raise FormulaError("expected ids, not claims; write lemma.id for lemma")
+    return values.texts(value)
+
+
+def _expectation(value: object) -> Verdict | None:
+    if value is not None and (word := values.text(value)) not in tuple(Verdict):
+        names = [verdict.value for verdict in Verdict]
+        raise FormulaError(
+            f"{word!r} is no verdict" + (suggestion(word, names) or f"; use {', '.join(names)}")
+        )
+    return None if value is None else Verdict(str(value))
+
+
+def _function(value: object) -> object:
+    if value is not None and not callable(value):
+        raise FormulaError(f"expected a function, not {values.described(value)}; a formula goes in `holds`")
+    return value
+
+
+_FORMAL = ("define", "forall", "assume", "exists", "choose", "holds")
+_READERS: dict[str, Callable[[object], object]] = {
+    "id": _id,
+    **dict.fromkeys(("title", "where", "note", "supplied", "argument", "unchecked"), values.text),
+    **dict.fromkeys(("define", "forall", "exists", "choose"), lambda v: MappingProxyType(values.table(v))),
+    **dict.fromkeys(("assume", "holds"), values.texts),
+    "uses": _ids,
+    "expect": _expectation,
+    "check": _function,
+}
+
+
+def _callers() -> Origin:
+    frame = inspect.currentframe()
+    found = []
+    while frame and (frame := frame.f_back):
+        found.append((frame.f_code.co_filename, frame.f_lineno))
+        if frame.f_code.co_name == "<module>":
+            break
+    return tuple(found)
+
+
+@contextmanager
+def collecting_faults(collect: Callable[[FormulaError, Origin], None]) -> Iterator[None]:
+    """Inside, a faulty claim is handed to `collect` instead of raising, and must not be used."""
+    token = _collector.set(collect)
+    try:
+        yield
+    finally:
+        _collector.reset(token)
+
+
+def origin_of(claim: Claim) -> Origin:
+    return claim._origin
 
 
 def statement_of(claim: Claim) -> Statement:

@@ -1,0 +1,158 @@
+"""Claims from a Python file, which is run to find them."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import inspect
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from importlib.machinery import ModuleSpec
+from importlib.util import find_spec, module_from_spec
+from pathlib import Path
+from types import ModuleType
+
+from claimkit.core.claim import Claim, Document, Origin, collecting_faults, origin_of
+from claimkit.core.errors import ClaimkitError, FormulaError
+from claimkit.engine.diagnostics import Fault, SourceText
+
+_BUNDLED = "claimkit.claims"
+_LONGEST_CALL = 30  # lines
+
+
+class PythonFile:
+    """Runs one file, and keeps every fault that it meets."""
+
+    def __init__(self, source: SourceText) -> None:
+        self.source = source
+        self.path = Path(source.path).resolve()
+        self.faults: list[Fault] = []
+        self.ids: list[tuple[str, int]] = []
+        self.complete = False
+
+    def read(self, sha256: str) -> Document:
+        module = self._run()
+        if module is None or self.faults:
+            return Document("", (), self.source.path)
+        claims = tuple(dict.fromkeys(_claims_in(list(vars(module).values()), set())))
+        self.ids = [(claim.id, self._line(origin_of(claim))) for claim in claims]
+        self.complete = True
+        title, _, note = inspect.cleandoc(module.__doc__ or "").partition("\n\n")
+        title = " ".join(title.split()).removesuffix(".")
+        return Document(title, claims, self.source.path, sha256, note, lines=dict(self.ids))
+
+    def made(self, claim: Claim) -> bool:
+        """Whether the claim was made here, and not imported."""
+        return bool(self._line(origin_of(claim)))
+
+    def fault_in_uses(self, cause: str, claim: Claim, used: str) -> Fault:
+        return self._fault_at(cause, origin_of(claim), used, 0)
+
+    def _line(self, origin: Origin) -> int:
+        return next((line for path, line in origin if _resolved(path) == self.path), 0)
+
+    def _run(self) -> ModuleType | None:
+        try:
+            if name := _bundled_name(self.path):
+                return importlib.import_module(name)
+            code = compile(self.source.text, str(self.path), "exec", dont_inherit=True)
+            with _private_module(self.path) as module, collecting_faults(self._blame):
+                exec(code, vars(module))
+            return module
+        except SyntaxError as error:
+            if error.filename == str(self.path) and error.lineno:
+                at = self.source.offset_of(error.lineno) + (error.offset or 1) - 1
+                self.faults.append(self.source.fault(f"not valid Python: {error.msg}", at))
+            else:
+                self._crashed(error)
+        except (Exception, SystemExit) as error:
+            self._crashed(error)
+        return None
+
+    def _crashed(self, error: BaseException) -> None:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno or 0 for frame in frames if Path(frame.filename).resolve() == self.path]
+        cause = str(error) if isinstance(error, ClaimkitError) else f"{type(error).__name__}: {error}"
+        if isinstance(error, FormulaError):
+            cause = error.summary
+        self.faults.append(self.source.fault_on_line(cause, lines[-1] if lines else 0))
+
+    def _blame(self, error: FormulaError, origin: Origin) -> None:
+        for fault in error.faults:
+            self.faults.append(self._fault_at(fault.summary, origin, fault.text, fault.column or 0))
+
+    def _fault_at(self, cause: str, origin: Origin, text: str, column: int) -> Fault:
+        """Points into the string, if it stands in the call as it is."""
+        first = self._line(origin)
+        span = self.source.offset_of(first), self.source.offset_of(first + _LONGEST_CALL)
+        for quote in "\"'" if text and first else "":
+            if (at := self.source.text.find(quote + text + quote, *span)) >= 0:
+                return self.source.fault(cause, at + 1 + column)
+        return self.source.fault_on_line(cause + (f" (in {text[:200]!r})" if text else ""), first)
+
+
+@lru_cache(maxsize=256)
+def _resolved(path: str) -> Path:
+    return Path(path).resolve()
+
+
+def _claims_in(value: object, seen: set[int]) -> Iterator[Claim]:
+    if isinstance(value, Claim):
+        yield value
+    elif isinstance(value, list | tuple | dict) and id(value) not in seen:
+        seen.add(id(value))
+        for item in value.values() if isinstance(value, dict) else value:
+            if isinstance(item, Claim | list | tuple):
+                yield from _claims_in(item, seen)
+
+
+def _bundled_name(path: Path) -> str | None:
+    spec = find_spec(_BUNDLED)
+    for folder in (spec and spec.submodule_search_locations) or ():
+        if path.is_relative_to(root := Path(folder).resolve()):
+            parts = path.relative_to(root).with_suffix("").parts
+            return ".".join((_BUNDLED, *parts)).removesuffix(".__init__")
+    return None
+
+
+@contextmanager
+def _private_module(path: Path) -> Iterator[ModuleType]:
+    """An empty module that can import its neighbours. Neither it nor they stay in `sys.modules`.
+
+    So two folders can each have a `_helpers.py`, an edited file is read afresh, and checks reach the
+    workers by value.
+    """
+    folder = root = path.parent
+    while (
+        (root / "__init__.py").is_file() and (root.parent / "__init__.py").is_file() and root != root.parent
+    ):
+        root = root.parent
+    spec = ModuleSpec("_claims_" + hashlib.sha256(bytes(root)).hexdigest()[:12], None, is_package=True)
+    spec.submodule_search_locations = [str(root)]
+    package = ".".join((spec.name, *folder.relative_to(root).parts))
+    module = ModuleType(f"{package}.{path.stem.replace('.', '_')}")
+    module.__file__, module.__package__ = str(path), package
+    before = set(sys.modules)
+    sys.modules.update({spec.name: module_from_spec(spec), module.__name__: module})
+    sys.path.append(str(folder))  # last, so that a file called random.py hides nothing
+    importlib.invalidate_caches()
+    try:
+        yield module
+    finally:
+        reachable = sys.path.count(str(folder)) > 1
+        if str(folder) in sys.path:
+            del sys.path[max(i for i, entry in enumerate(sys.path) if entry == str(folder))]
+        added = {name: name.partition(".")[0] for name in set(sys.modules) - before}
+        private = {top for top in added.values() if not reachable and _lives_in(folder, top)} | {spec.name}
+        for name, top in added.items():
+            if top in private:
+                del sys.modules[name]
+
+
+def _lives_in(folder: Path, name: str) -> bool:
+    spec = getattr(sys.modules.get(name), "__spec__", None)
+    homes = (spec.submodule_search_locations or [spec.origin or ""]) if spec else []
+    return any(Path(home).parent == folder for home in homes)

@@ -1,0 +1,167 @@
+"""Claims from a TOML file. Nothing in one is ever run."""
+
+from __future__ import annotations
+
+import re
+import tomllib
+from dataclasses import fields
+from decimal import Decimal
+from typing import Any
+
+from claimkit.core.claim import Claim, Document
+from claimkit.core.errors import FormulaError, suggestion
+from claimkit.core.reading import read_definitions
+from claimkit.core.values import described, table, text, texts
+from claimkit.engine.diagnostics import Fault, SourceText
+from claimkit.engine.toml_places import Address, Place, places
+
+FORMAT = 1
+FILE_KEYS = ("format", "title", "note", "remarks", "define", "data", "claim")
+CLAIM_KEYS = tuple(
+    field.name for field in fields(Claim) if field.init and field.name not in ("check", "data")
+)
+_HEADER = re.compile(
+    r"^\s*(\[+\s*['\"]?(claims?|define)\b|(holds|claims?)\s*=)", re.MULTILINE | re.IGNORECASE
+)
+
+
+def looks_like_claims(source: str) -> bool:
+    """False for TOML that is plainly something else. A broken claim file must still count."""
+    return bool(_HEADER.search(source))
+
+
+class TomlFile:
+    """Reads one file, and keeps every fault that it meets."""
+
+    def __init__(self, source: SourceText) -> None:
+        self.source = source
+        self.faults: list[Fault] = []
+        self.ids: list[tuple[str, int]] = []  # with lines; those of faulty claims too
+        self.complete = False  # whether `ids` holds them all
+        self._places: dict[Address, Place] = {}
+        self._numbers: dict[str, int] = {}
+
+    def read(self, sha256: str) -> Document:
+        top = self._parse()
+        if top is None or not self._knows_format(top.get("format", FORMAT)):
+            return Document("", (), self.source.path)
+        self._refuse_unknown_keys(top, FILE_KEYS, ())
+        about = {
+            key: self._convert(top, key, reader)
+            for key, reader in (("title", text), ("note", text), ("remarks", texts), ("define", table))
+        }
+        entries = top.get("claim", [])
+        if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+            self._fail("each claim starts with [[claim]], in double brackets", ("claim",))
+            entries = []
+        claims = [self._claim(number, entry, about["define"], top) for number, entry in enumerate(entries)]
+        if not entries and about["define"]:
+            try:
+                read_definitions(tuple(about["define"].items()))
+            except FormulaError as error:
+                self._blame(error, ())
+        self.complete = bool(entries) or not self.faults
+        return Document(
+            about["title"] or "",
+            tuple(claim for claim in claims if claim),
+            self.source.path,
+            sha256,
+            about["note"] or "",
+            about["remarks"] or (),
+            dict(self.ids),
+        )
+
+    def fault_in_uses(self, cause: str, claim: Claim, used: str) -> Fault:
+        address = ("claim", self._numbers[claim.id], "uses", claim.uses.index(used))
+        return self.source.fault(cause, self._nearest(address).offset(0))
+
+    def _parse(self) -> dict[str, Any] | None:
+        try:
+            top = tomllib.loads(self.source.text, parse_float=Decimal)
+            self._places = places(self.source.text)
+        except tomllib.TOMLDecodeError as error:
+            self.faults.append(_syntax_fault(self.source, str(error)))
+        except RecursionError:
+            self.faults.append(Fault(self.source.path, "its lists or tables are nested too deeply"))
+        except (ValueError, ArithmeticError):
+            self.faults.append(Fault(self.source.path, "a number in it is too large"))
+        else:
+            return top
+        return None
+
+    def _knows_format(self, version: object) -> bool:
+        if type(version) is not int or version < 1:
+            self._fail(f"format: expected a whole number such as 1, not {described(version)}", ("format",))
+        elif version > FORMAT:
+            self._fail(f"this claimkit reads files up to format {FORMAT}; upgrade it", ("format",))
+        return not self.faults
+
+    def _convert(self, top: dict[str, Any], key: str, reader: Any) -> Any:
+        try:
+            return reader(top[key]) if key in top else {} if reader is table else None
+        except FormulaError as error:
+            error.key = key
+            self._blame(error, ())
+            return None
+
+    def _claim(
+        self, number: int, entry: dict[str, Any], shared: dict[str, str] | None, top: dict[str, Any]
+    ) -> Claim | None:
+        address: Address = ("claim", number)
+        sound = self._refuse_unknown_keys(entry, CLAIM_KEYS, address)
+        keys = {key: value for key, value in entry.items() if key in CLAIM_KEYS}
+        if "id" not in keys:
+            if sound:
+                self._fail('the claim has no `id`; add a line such as id = "my-claim"', address)
+            keys["id"], sound = "unnamed", False
+        elif isinstance(keys["id"], str):
+            self.ids.append((keys["id"], self.source.line_of(self._places[address].key)))
+            self._numbers[keys["id"]] = number
+        if shared is None:  # without the file's definitions, every use of one would be an error
+            return None
+        if isinstance(own := keys.setdefault("define", {}), dict):
+            for head in own.keys() & shared.keys():
+                self._fail(f"{head!r} is defined for the whole file already", (*address, "define", head))
+            keys["define"] = shared | own
+        try:
+            claim = Claim(**keys)
+        except FormulaError as error:
+            if sound or error.key:  # a claim lacks a key because that was misspelt
+                self._blame(error, address)
+            return None
+        return claim
+
+    def _refuse_unknown_keys(self, entry: dict[str, Any], known: tuple[str, ...], address: Address) -> bool:
+        unknown = [key for key in entry if key not in known]
+        for key in unknown:
+            if address and key == "check":
+                advice = "; only a claim in a Python file can have a function as its check"
+            elif key in (FILE_KEYS if address else CLAIM_KEYS):
+                advice = f"; it belongs {'above the first' if address else 'under a'} [[claim]]"
+            else:
+                advice = suggestion(key, known) or f"; the keys are {', '.join(known)}"
+            self._fail(f"unknown key {key!r}{advice}", (*address, key))
+        return not unknown
+
+    def _fail(self, cause: str, address: Address) -> None:
+        self.faults.append(self.source.fault(cause, self._nearest(address).key))
+
+    def _nearest(self, address: Address) -> Place:
+        while address and address not in self._places:
+            address = address[:-1]
+        return self._places.get(address, Place(0, 0))
+
+    def _blame(self, error: FormulaError, claim: Address) -> None:
+        for fault in error.faults:
+            inner: Address = tuple(part for part in (fault.key, fault.entry) if part not in ("", None))  # type: ignore[misc]
+            shared = (*claim, *inner) not in self._places and inner[:1] in (("define",), ("data",))
+            place = self._nearest(inner if shared else (*claim, *inner))
+            at = place.key if fault.in_name or not fault.key else place.offset(fault.column or 0)
+            self.faults.append(self.source.fault(fault.summary, at))
+
+
+def _syntax_fault(source: SourceText, message: str) -> Fault:
+    cause, _, place = message.rpartition(" (at ")
+    numbers = [int(number) for number in re.findall(r"\d+", place)]
+    at = source.offset_of(numbers[0]) + numbers[1] - 1 if numbers else len(source.text.rstrip())
+    return source.fault(f"not valid TOML: {cause[:1].lower()}{cause[1:]}", at)
