@@ -25,6 +25,7 @@ Floats = NDArray[np.float64]
 Method = Literal["auto", "plackett", "line", "genz"]
 
 _EPSILON = float(np.finfo(float).eps)
+_NULL_POINTS = 1 << 20  # A condition that so many points never meet is too rare to divide by.
 
 
 @dataclass(frozen=True)
@@ -128,19 +129,20 @@ def _by_sampling(
     # A variance that is lost in rounding can move a probability by about its square root.
     lost = 0.0 if kept.all() else float(np.sqrt(max(np.abs(eigenvalues[~kept]).max(), _EPSILON)))
 
-    faint = min(100 * tolerance, 0.003)  # Tuned for speed; the bound holds whatever it is.
+    faint = 2 * tolerance ** (2 / 3)  # Tuned for speed; the bound holds whatever it is.
     integrand = Genz(mean, factor, given) if method == "genz" else Line(mean, factor, given, faint)
-    sampler = Sampler(integrand, mean, seed)
+    sampler = Sampler(integrand, seed)
     if method == "auto" and sampler.error > tolerance and not sampler.settled:
-        rival = Sampler(Genz(mean, factor, given), mean, seed)
+        rival = Sampler(Genz(mean, factor, given), seed)
         sampler = rival if rival.error < sampler.error else sampler
     while True:
         rounding = 1e-14 + (lost / sampler.denominator if sampler.denominator else 0.0)
         error = sampler.error + rounding
-        # No error falls faster than the square of the points, so a hopeless run ends early.
-        hopeless = (
-            np.isfinite(error) and sampler.error * (sampler.points / budget) ** 2 > tolerance - rounding
-        )
+        if sampler.denominator:
+            # No error falls faster than the square of the points.
+            hopeless = sampler.error * (sampler.points / budget) ** 2 > tolerance - rounding
+        else:
+            hopeless = sampler.points >= _NULL_POINTS
         if error <= tolerance or hopeless or 2 * sampler.points > budget or not sampler.integrand.dimension:
             return Estimate(sampler.value, error, sampler.integrand.name, sampler.points)
         sampler.double()

@@ -65,7 +65,8 @@ def _orthant(mean: Floats, correlation: Floats, nodes: Floats, weights: Floats) 
     step = _BATCH // len(nodes)
     if batch > step:
         parts = (slice(start, start + step) for start in range(0, batch, step))
-        return np.concatenate([_orthant(mean[:, p], correlation[:, :, p], nodes, weights) for p in parts])
+        total = np.concatenate([_orthant(mean[:, p], correlation[:, :, p], nodes, weights) for p in parts])
+        return total
     total = ndtr(mean[0]) * _orthant(mean[1:], correlation[1:, 1:], nodes, weights)
     for other in range(1, size):
         if correlation[0, other].any():

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.special import ndtr, stdtrit
+from scipy.special import stdtrit
 from scipy.stats.qmc import Sobol
 
 from claimkit.numeric.orthant_integrands import Integrand
@@ -17,15 +16,16 @@ _BITS = 30
 _QUANTILE = float(stdtrit(_REPLICATES - 1, 1 - 0.0002 / 2))
 # A region that n random points all miss has, at 99.9%, a measure below this over n.
 _UNSEEN = 7.0
+# A gentle integrand cannot jump there, so it is allowed only this share of its height.
+_GENTLE_SHARE = 0.1
 
 
 class Sampler:
     """Independent scramblings of one Sobol sequence. Numerator and denominator share every point."""
 
-    def __init__(self, integrand: Integrand, mean: NDArray[np.float64], seed: int) -> None:
+    def __init__(self, integrand: Integrand, seed: int) -> None:
         self.integrand = integrand
         self.points = 0
-        self._tails = ndtr(-np.abs(mean))
         self._rng = np.random.default_rng(seed)
         self._engines = [Sobol(integrand.dimension, bits=_BITS, rng=self._rng) for _ in range(_REPLICATES)]
         self._sums = np.zeros((2, _REPLICATES))
@@ -62,14 +62,10 @@ class Sampler:
 
     @property
     def settled(self) -> bool:
-        """Whether the weights are even enough for their scatter to tell the whole error."""
+        """Whether the weights are even enough for their scatter to tell most of the error."""
         return self.integrand.gentle and self._heaviest <= 20 * self.denominator
 
     def _unseen(self) -> float:
         if not self.integrand.dimension:
             return 0.0
-        anywhere = _UNSEEN * self._heaviest / self.points
-        if not self.settled:
-            return anywhere
-        # A gentle integrand hides mass only in the far tails, where a coordinate has its rare sign.
-        return min(anywhere, float(self._tails[self._tails * self.points < 100].sum()))
+        return _UNSEEN * self._heaviest / self.points * (_GENTLE_SHARE if self.settled else 1.0)

@@ -99,7 +99,8 @@ def logits_and_gradient(a: Floats, u: Floats, x: Floats) -> tuple[Floats, Floats
 
 def residual(logits: Floats) -> Floats:
     """1/(1 + exp(f)): minus the slope of the logistic loss."""
-    return 1 / (1 + np.exp(np.minimum(logits, 700)))
+    growth: Floats = np.exp(np.minimum(logits, 700))
+    return 1 / (1 + growth)
 
 
 def gradient_error(L: int, m: int, *, seed: int = 0) -> float:
