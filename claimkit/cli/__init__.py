@@ -1,0 +1,193 @@
+"""The command line. Each command imports what it needs, so that `--help` answers at once."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import claimkit
+
+FAILED, BAD_INPUT, INTERNAL_ERROR, INTERRUPTED = 1, 2, 3, 130
+
+app = typer.Typer(
+    help="pytest for mathematical claims: proves them, refutes them, or says how far it got.",
+    epilog="Exit status: 0 if every claim passes, 1 if some claim does not, 2 for bad usage or input.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+Paths = Annotated[
+    list[Path] | None, Argument(metavar="[PATH]...", help="Claim files or folders; ./claims if none.")
+]
+Bundled = Annotated[bool, Option("--bundled", help="Read the documents that come with claimkit.")]
+Keywords = Annotated[
+    list[str] | None,
+    Option("-k", metavar="TEXT", help="Only claims with TEXT in their id, and what they use."),
+]
+Timeout = Annotated[float, Option(metavar="SECONDS", help="The whole budget of one claim.")]
+Seed = Annotated[int, Option(metavar="N", help="The seed of every random choice.")]
+Memory = Annotated[int, Option(metavar="MB", min=512, max=2**30, help="The cap on one worker's memory.")]
+Jobs = Annotated[
+    int | None,
+    Option("-j", "--jobs", metavar="N", min=1, help="Claims at once; one for each core if not given."),
+]
+NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write .claimkit_cache.")]
+Json = Annotated[Path | None, Option(metavar="FILE", help="Save the run as JSON.")]
+Markdown = Annotated[Path | None, Option(metavar="FILE", help="Write a report in Markdown.")]
+Html = Annotated[Path | None, Option(metavar="FILE", help="Write a report as one web page.")]
+Junit = Annotated[Path | None, Option(metavar="FILE", help="Write JUnit XML.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"claimkit {claimkit.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def check(
+    paths: Paths = None,
+    bundled: Bundled = False,
+    keywords: Keywords = None,
+    timeout: Timeout = 30,
+    seed: Seed = 0,
+    memory: Memory = 2048,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+    strict: Annotated[bool, Option("--strict", help="Pass only proofs, and controls that fail.")] = False,
+    json: Json = None,
+    markdown: Markdown = None,
+    html: Html = None,
+    junit: Junit = None,
+    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+) -> None:
+    """Check claims, and give each a verdict."""
+    if scheduler is None:
+        _start_workers()
+    from claimkit.cli import checking, output
+
+    settings = checking.settings(timeout, seed, memory, strict)
+    reports = output.requested(json=json, markdown=markdown, html=html, junit=junit)
+    selection = checking.Selection(paths or [], bundled, keywords or [])
+    run = checking.check(selection, settings, jobs=jobs, cached=not no_cache, scheduler=scheduler)
+    output.publish(run, reports)
+    _exit(all(result.passed for result in run.claims))
+
+
+# A statement may begin with a minus sign.
+@app.command("try", context_settings={"ignore_unknown_options": True})
+def try_(
+    statements: Annotated[list[str], Argument(metavar="STATEMENT", help='Such as "log(1 + x) <= x".')],
+    ranges: Annotated[
+        list[str] | None, Option("--for", metavar="RANGE", help='Such as "x in (-1, oo)". May be repeated.')
+    ] = None,
+    assume: Annotated[list[str] | None, Option(metavar="TEXT", help="A hypothesis. May be repeated.")] = None,
+    define: Annotated[list[str] | None, Option(metavar="TEXT", help='Such as "f(x) = x^2".')] = None,
+    toml: Annotated[
+        bool, Option("--toml", help="Print the claim as TOML; the verdict goes to stderr.")
+    ] = False,
+    timeout: Timeout = 30,
+    seed: Seed = 0,
+    memory: Memory = 2048,
+) -> None:
+    """Check one statement, typed here."""
+    _start_workers()
+    from claimkit.cli import checking, trying
+
+    settings = checking.settings(timeout, seed, memory)
+    claim = trying.read(statements, ranges or [], assume or [], define or [])
+    _exit(trying.check(claim, settings, toml=toml).passed)
+
+
+@app.command()
+def show(
+    id: Annotated[str, Argument(metavar="ID", help="The id of a claim.")],
+    paths: Paths = None,
+    bundled: Bundled = False,
+    timeout: Timeout = 30,
+    seed: Seed = 0,
+    memory: Memory = 2048,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Show one claim: how it was read, and its proof or counterexample."""
+    _start_workers()
+    from claimkit.cli import checking, output
+
+    selection = checking.Selection(paths or [], bundled, id=id)
+    run = checking.check(selection, checking.settings(timeout, seed, memory), jobs=jobs, cached=not no_cache)
+    _exit(output.show(run, id).passed)
+
+
+@app.command()
+def report(
+    saved: Annotated[Path, Argument(metavar="FILE.json", help="A run saved by `check --json`.")],
+    json: Json = None,
+    markdown: Markdown = None,
+    html: Html = None,
+    junit: Junit = None,
+) -> None:
+    """Render a saved run again, in the terminal or to files."""
+    from claimkit.cli import output
+
+    output.render_saved(saved, output.requested(json=json, markdown=markdown, html=html, junit=junit))
+
+
+@app.command()
+def new(
+    name: Annotated[
+        str, Argument(metavar="NAME", help="Gives claims/NAME.toml. Or a path that ends in .toml or .py.")
+    ],
+) -> None:
+    """Write a claim file to start from."""
+    from claimkit.cli import starter
+
+    starter.write(name)
+
+
+def _start_workers() -> None:
+    """The libraries load in another process while this one reads the claims."""
+    from claimkit.engine import stages, workers
+
+    workers.prepare(stages.modules_of(stages.STAGES))
+
+
+def _exit(passed: bool) -> None:
+    raise typer.Exit(0 if passed else FAILED)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="claimkit")
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
+    except claimkit.ClaimkitError as error:
+        print(error, file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except Exception as error:
+        if os.environ.get("CLAIMKIT_DEBUG"):
+            raise
+        if isinstance(error, OSError):  # a full disk, say
+            print(error, file=sys.stderr)
+            sys.exit(BAD_INPUT)
+        print(f"claimkit failed: {error!r}. This is a bug; CLAIMKIT_DEBUG=1 shows where.", file=sys.stderr)
+        sys.exit(INTERNAL_ERROR)

@@ -1,0 +1,137 @@
+"""From the command line's paths and options to a Run."""
+
+from __future__ import annotations
+
+import shlex
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from claimkit.cli.progress import with_progress
+from claimkit.core.claim import Document
+from claimkit.core.errors import ClaimkitError, suggestion
+from claimkit.core.result import Run, Source
+from claimkit.engine import cache, fingerprint, loading
+from claimkit.engine.executors import Executor, LocalExecutor
+from claimkit.engine.session import Session, Settings
+
+_MEGABYTE = 2**20
+
+
+def settings(timeout: float, seed: int, memory: int, strict: bool = False) -> Settings:
+    return Settings(timeout, seed, strict, memory * _MEGABYTE)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Which claims a command is about."""
+
+    paths: Sequence[Path]
+    bundled: bool = False
+    keywords: Sequence[str] = ()
+    id: str | None = None
+
+    def load(self) -> list[Document]:
+        paths = [_relative(path) for path in self.paths]
+        if self.bundled:
+            paths.append(_bundled_folder())
+        elif not paths:
+            if not Path("claims").exists():
+                raise ClaimkitError(
+                    "there is no folder ./claims; name a claim file, start one with `claimkit new NAME`, "
+                    "or see the examples with --bundled"
+                )
+            paths = [Path("claims")]
+        documents = [replace(document, path=self.shown(document.path)) for document in loading.load(paths)]
+        if not documents:
+            raise ClaimkitError(
+                f"no claim found in {', '.join(map(str, paths))}; start a file with `claimkit new NAME`"
+            )
+        return documents
+
+    def shown(self, path: str) -> str:
+        """A path as a report gives it, which says nothing of where things are installed."""
+        if self.bundled and Path(path).is_relative_to(folder := _bundled_folder()):
+            return str("claimkit/claims" / Path(path).relative_to(folder))
+        return str(_relative(Path(path)))
+
+    def ids(self, known: Sequence[str]) -> list[str]:
+        if self.id is not None:
+            if self.id not in known:
+                raise ClaimkitError(f"no claim has the id {self.id!r}{suggestion(self.id, known)}")
+            return [self.id]
+        words = [word.casefold() for word in self.keywords or [""]]
+        ids = [name for name in known if any(word in name.casefold() for word in words)]
+        if not ids:
+            raise ClaimkitError(f"no claim has {' or '.join(map(repr, self.keywords))} in its id")
+        return ids
+
+    def arguments(self) -> list[str]:
+        keywords = [part for word in self.keywords for part in ("-k", word)]
+        return [*(str(_relative(path)) for path in self.paths), *["--bundled"] * self.bundled, *keywords]
+
+
+def _bundled_folder() -> Path:
+    import claimkit.claims
+
+    return Path(claimkit.claims.__path__[0]).resolve()
+
+
+def _relative(path: Path) -> Path:
+    return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
+
+
+def check(
+    selection: Selection, settings: Settings, *, jobs: int | None, cached: bool, scheduler: str | None = None
+) -> Run:
+    start = time.perf_counter()
+    documents = selection.load()
+    session = Session(documents, settings, cache.Cache(Path(cache.FOLDER)) if cached else None)
+    ids = session.needed_for(selection.ids(list(session.claims)))
+    try:
+        with closing(_executor(jobs, scheduler)) as executor:
+            for _ in with_progress(session.check(ids, executor), len(ids), lambda result: not result.passed):
+                pass
+    except KeyboardInterrupt:
+        resume = "; the next run resumes from them" if cached and session.results else ""
+        print(f"interrupted after {len(session.results)} of {len(ids)} claims{resume}", file=sys.stderr)
+        raise
+    results = tuple(session.results[name] for name in ids)
+    read = {result.document for result in results}
+    return Run(
+        claims=results,
+        documents=tuple(_source(document) for document in documents if document.path in read),
+        versions=dict(fingerprint.versions()),
+        seed=settings.seed,
+        timeout=settings.timeout,
+        strict=settings.strict,
+        command=_command(selection, settings),
+        seconds=round(time.perf_counter() - start, 3),
+    )
+
+
+def _executor(jobs: int | None, scheduler: str | None) -> Executor:
+    if scheduler is None:
+        return LocalExecutor(jobs)
+    from claimkit.engine.cluster import ClusterExecutor
+
+    return ClusterExecutor(scheduler)
+
+
+def _source(document: Document) -> Source:
+    return Source(document.path, document.sha256, document.title, document.note, document.remarks)
+
+
+def _command(selection: Selection, settings: Settings) -> str:
+    """The command that gives the same verdicts, without the options that cannot change one."""
+    words, usual = ["claimkit", "check", *selection.arguments()], Settings()
+    if settings.timeout != usual.timeout:
+        words += ["--timeout", str(settings.timeout).removesuffix(".0")]
+    if settings.seed != usual.seed:
+        words += ["--seed", str(settings.seed)]
+    if settings.memory != usual.memory:
+        words += ["--memory", str(settings.memory // _MEGABYTE)]
+    return shlex.join(words + ["--strict"] * settings.strict)

@@ -1,0 +1,79 @@
+"""From a Run to the terminal and to files."""
+
+from __future__ import annotations
+
+import os
+import sys
+from pathlib import Path
+
+from rich.console import Console
+
+from claimkit.core.errors import ClaimkitError
+from claimkit.core.result import Result, Run
+from claimkit.reports import output, saved, terminal
+
+
+def requested(**paths: Path | None) -> dict[str, Path]:
+    """The reports to write, by format. Slips are caught before the run, not after it."""
+    reports = {format: path for format, path in paths.items() if path is not None}
+    taken: dict[str, str] = {}
+    for format, path in reports.items():
+        if path.suffix.lower() in (".toml", ".py"):
+            raise ClaimkitError(f"--{format} takes the file to write, and {path} is named like a claim file")
+        if path.is_dir():
+            raise ClaimkitError(f"--{format} takes the file to write, and {path} is a folder")
+        if (other := taken.setdefault(os.path.realpath(path), format)) != format:
+            raise ClaimkitError(f"--{other} and --{format} both name {path}")
+    return reports
+
+
+def publish(run: Run, reports: dict[str, Path]) -> None:
+    """Writes the reports and prints the run. A report that cannot be written loses no other."""
+    faults = _write(run, reports)
+    terminal.print_run(run, Console(stderr=any(map(_is_stdout, reports.values()))))
+    if faults:
+        raise ClaimkitError(faults)
+
+
+def _is_stdout(path: Path) -> bool:
+    try:
+        return os.path.samestat(path.stat(), os.fstat(sys.stdout.fileno()))
+    except (OSError, ValueError):
+        return False
+
+
+def _write(run: Run, reports: dict[str, Path]) -> str:
+    faults = []
+    for format, path in reports.items():
+        try:
+            output.write(run, format, path)
+        except ClaimkitError as error:
+            faults.append(str(error))
+    return "\n".join(faults)
+
+
+def show(run: Run, id: str) -> Result:
+    results = {result.id: result for result in run.claims}
+    console = Console()
+    terminal.print_claim(results[id], console)
+    if failed := [
+        f"{used} ({results[used].verdict})" for used in results[id].uses if not results[used].passed
+    ]:
+        console.print(f"\nIt uses claims that fail: {', '.join(failed)}", markup=False, highlight=False)
+    return results[id]
+
+
+def render_saved(path: Path, reports: dict[str, Path]) -> None:
+    try:
+        run = saved.loads(path.read_bytes())
+    except OSError as error:
+        raise ClaimkitError(f"{path}: cannot be read: {error.strerror}") from None
+    except ClaimkitError as error:
+        raise ClaimkitError(f"{path}: {error}") from None
+    for format, target in reports.items():
+        if format != "json" and target.exists() and target.samefile(path):
+            raise ClaimkitError(f"--{format} would overwrite the saved run {path}")
+    if not reports:
+        terminal.print_run(run, Console())
+    elif faults := _write(run, reports):
+        raise ClaimkitError(faults)

@@ -1,0 +1,72 @@
+"""Evidence kept between runs. Whatever goes wrong here costs time, and nothing else."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from claimkit.core.evidence import Evidence
+from claimkit.engine import fingerprint
+from claimkit.reports.saved import decode, encode
+
+FOLDER = ".claimkit_cache"
+KEPT_VERSIONS = 4
+_MARKERS = {".gitignore": "*\n", "CACHEDIR.TAG": "Signature: 8a477f597d28d172789f06886806bc55\n"}
+
+
+class Cache:
+    """A file for each key, in a folder for each version of the code and its libraries.
+
+    A file is a checksum on one line, then JSON. It appears whole or not at all, so runs need no lock.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._stamps = fingerprint.source_stamps()
+        self._environment = fingerprint.environment()
+        self._root = root.absolute()
+        self._folder = self._root / self._environment[:16]
+
+    def read(self, key: str) -> tuple[list[Evidence], float] | None:
+        """The evidence, and the seconds that it took to find."""
+        try:
+            checksum, _, body = (self._folder / key).read_bytes().partition(b"\n")
+            if checksum != self._checksum(key, body):
+                return None
+            entry = json.loads(body)
+            return [decode(Evidence, item) for item in entry["evidence"]], float(entry["seconds"])
+        except Exception:
+            return None
+
+    def write(self, key: str, evidence: Sequence[Evidence], seconds: float) -> None:
+        # Workers import lazily, so after an edit they may be running code other than the code hashed.
+        if self._stamps is None or fingerprint.source_stamps() != self._stamps:
+            return
+        with suppress(OSError, TypeError, ValueError):
+            body = json.dumps({"evidence": [encode(item) for item in evidence], "seconds": seconds}).encode()
+            if not self._folder.is_dir():
+                self._make_folder()
+            descriptor, name = tempfile.mkstemp(dir=self._folder, prefix=".")
+            try:
+                with os.fdopen(descriptor, "wb") as file:
+                    file.write(self._checksum(key, body) + b"\n" + body)
+                Path(name).replace(self._folder / key)
+            except BaseException:
+                Path(name).unlink(missing_ok=True)
+                raise
+
+    def _checksum(self, key: str, body: bytes) -> bytes:
+        return hashlib.sha256(f"{self._environment}{key}".encode() + body).hexdigest().encode()
+
+    def _make_folder(self) -> None:
+        self._folder.mkdir(parents=True, exist_ok=True)
+        for name, text in _MARKERS.items():
+            (self._root / name).write_text(text)
+        folders = sorted(self._root.glob("[0-9a-f]" * 16), key=lambda folder: folder.stat().st_mtime)
+        for folder in folders[:-KEPT_VERSIONS]:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -1,0 +1,157 @@
+"""Checks that are Python functions: sending one to a worker, and reading its answer as evidence."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import io
+import os
+import pickle
+import random
+import sys
+import sysconfig
+from collections.abc import Callable, Iterator
+from contextlib import redirect_stderr, redirect_stdout, suppress
+from dataclasses import dataclass, replace
+from importlib.machinery import ModuleSpec
+from importlib.util import spec_from_file_location
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+
+from claimkit.core.errors import ClaimkitError
+from claimkit.core.evidence import Evidence, Kind, Outcome, Witness
+from claimkit.core.finding import Finding
+from claimkit.engine.forkserver import describe
+
+OUTPUT_KEPT = 2000  # characters
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    name: str
+    function: bytes
+    folder: str
+    path: list[str]
+    files: dict[str, str]  # the user's own modules, which need not be on any path
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        file = self.files.get(name)
+        return spec_from_file_location(name, file) if file and Path(file).exists() else None
+
+
+def name_of(function: Callable[..., object]) -> str:
+    named = getattr(function, "func", function)  # of a partial
+    return str(getattr(named, "__name__", type(named).__name__))
+
+
+def pack(function: Callable[..., object]) -> bytes:
+    """The function, with the user's own code and data by value, so that the worker runs what is in memory."""
+    own = _own_modules()
+    added = [own[name] for name in own.keys() - cloudpickle.list_registry_pickle_by_value()]
+    try:
+        try:
+            for module in added:
+                cloudpickle.register_pickle_by_value(module)
+            _Pickler(buffer := io.BytesIO()).dump(function)
+        finally:
+            for module in added:
+                cloudpickle.unregister_pickle_by_value(module)
+        pickled = buffer.getvalue()
+    except Exception:
+        pickled = cloudpickle.dumps(function)  # it uses something like a lock: the worker imports its file
+    files = {name: str(module.__file__) for name, module in own.items()}
+    # A claim file can import its neighbours, and so can a function of it, when it is called.
+    home = getattr(getattr(function, "func", function), "__globals__", {}).get("__file__")
+    path = [str(Path(entry).absolute()) for entry in (*sys.path, *([Path(home).parent] if home else []))]
+    return pickle.dumps(_Parcel(name_of(function), pickled, str(Path.cwd()), path, files))
+
+
+class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+    """Also sends a cached function by value, where cloudpickle would look for its module."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, functools._lru_cache_wrapper):
+            module = value.__module__
+            if module == "__main__" or module not in sys.modules or module in _own_modules():
+                return _cached, (value.__wrapped__, value.cache_parameters())
+        return super().reducer_override(value)
+
+
+def _cached(function: Callable[..., object], parameters: dict[str, Any]) -> object:
+    return functools.lru_cache(**parameters)(function)
+
+
+def _own_modules() -> dict[str, ModuleType]:
+    installed = sysconfig.get_path("stdlib")
+    return {
+        name: module
+        for name, module in list(sys.modules.items())
+        if type(module) is ModuleType
+        and (file := vars(module).get("__file__"))
+        and module.__name__ == name
+        and file.endswith(".py")
+        and name.partition(".")[0] not in ("claimkit", "__main__")
+        and not (file.startswith(installed) or "site-packages" in file or "dist-packages" in file)
+    }
+
+
+def run(packed: bytes, seed: int) -> Iterator[Evidence]:
+    """Runs in a worker of its own, so the changes made here end with it."""
+    parcel: _Parcel = pickle.loads(packed)
+    with suppress(OSError):  # another machine need not have it
+        os.chdir(parcel.folder)
+    sys.path[:] = dict.fromkeys([*parcel.path, *sys.path])
+    sys.meta_path.insert(0, parcel)
+    output = io.StringIO()
+    try:
+        with redirect_stdout(output), redirect_stderr(output):
+            evidence = _as_evidence(_answer(pickle.loads(parcel.function), seed), parcel.name)
+    except MemoryError:
+        raise
+    except AssertionError as error:
+        evidence = Evidence(Kind.NUMERIC, parcel.name, Outcome.SUSPECT, describe(error))
+    except ClaimkitError as error:
+        evidence = Evidence(Kind.NUMERIC, parcel.name, Outcome.CRASHED, str(error))
+    except BaseException as error:
+        evidence = Evidence(Kind.NUMERIC, parcel.name, Outcome.CRASHED, describe(error))
+    if evidence.outcome is not Outcome.HELD and (printed := output.getvalue().strip()):
+        evidence = replace(evidence, detail=f"{evidence.detail}\nIt printed: {printed[-OUTPUT_KEPT:]}")
+    yield evidence
+
+
+def _answer(function: Callable[..., object], seed: int) -> Finding:
+    try:
+        takes_seed = "seed" in inspect.signature(function).parameters
+    except ValueError:
+        takes_seed = False
+    _seed_globally(seed)
+    answer = function(seed=seed) if takes_seed else function()
+    return answer if isinstance(answer, Finding) else Finding(answer)  # type: ignore[arg-type]
+
+
+def _seed_globally(seed: int) -> None:
+    import numpy
+
+    random.seed(seed)
+    numpy.random.seed(seed % 2**32)
+
+
+def _as_evidence(finding: Finding, name: str) -> Evidence:
+    evidence = Evidence(
+        Kind.NUMERIC,
+        name,
+        Outcome.HELD if finding.holds else Outcome.SUSPECT,
+        str(finding.detail) or f"the function answered {finding.holds}",
+        false_alarm=None if finding.false_alarm is None else float(finding.false_alarm),
+        tables=tuple(finding.tables),
+        figures=tuple(finding.figures),
+    )
+    if not finding.failing_input:
+        return evidence
+    witness = Witness({str(key): str(value) for key, value in finding.failing_input.items()})
+    if finding.false_alarm is not None:
+        return replace(evidence, witness=witness)
+    return replace(evidence, outcome=Outcome.REFUTED, witness=witness, trusts=(f"Python function {name}",))

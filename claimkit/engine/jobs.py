@@ -1,0 +1,100 @@
+"""All the work on one claim, as a unit that can be sent to a thread or to another machine."""
+
+from __future__ import annotations
+
+import pickle
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from pkgutil import resolve_name
+
+from claimkit.core.evidence import Evidence, Kind, Outcome
+from claimkit.core.problem import Problem
+from claimkit.core.task import Lemma, OutOfTime, Task
+from claimkit.engine import workers
+from claimkit.engine.fingerprint import nodes_of
+from claimkit.engine.stages import STAGES, Stage, allowance, modules_of
+
+GRACE = 0.5  # seconds between the end of a method's time and its being killed
+
+
+@dataclass(frozen=True)
+class Job:
+    statement: bytes | None  # from `pack`
+    check: bytes | None  # from `checks.pack`
+    seconds: float  # for each of the two
+    seed: int = 0
+    memory: int = workers.MEMORY
+    stages: tuple[Stage, ...] = STAGES
+
+
+@dataclass
+class Work:
+    """What came of a job."""
+
+    evidence: list[Evidence] = field(default_factory=list)  # on the statement
+    checked: list[Evidence] = field(default_factory=list)  # from the Python check
+    seconds: float = 0.0
+    starved: bool = False  # a method ran out of time while other programs had the processor
+
+
+def pack(problem: Problem, lemmas: tuple[Lemma, ...] = ()) -> bytes:
+    # With children pickled before their parents, a deep tree needs no deep recursion.
+    return pickle.dumps((nodes_of((problem, lemmas)), problem, lemmas))
+
+
+@lru_cache(maxsize=1)  # the methods of one claim share its trees, and whatever is cached on them
+def unpack(statement: bytes) -> tuple[Problem, tuple[Lemma, ...]]:
+    _, problem, lemmas = pickle.loads(statement)
+    return problem, lemmas
+
+
+def run(job: Job, stop: threading.Event | None = None) -> Work:
+    """Runs each method in a worker. One that hangs or crashes keeps the evidence that it had sent."""
+    work = Work()
+    workers.prepare(modules_of(job.stages))
+    for index, stage in enumerate(job.stages if job.statement else ()):
+        if stage.is_wanted(work.evidence):
+            seconds = allowance(job.stages, index, budget=job.seconds, used=work.seconds)
+            arguments = (stage.method, job.statement, seconds, job.seed, tuple(work.evidence))
+            call = workers.Call(f"{__name__}:_apply", arguments, seconds + GRACE, job.memory, stop=stop)
+            work.evidence += _gather(call, stage.kind, stage.name)
+            work.seconds += call.elapsed
+            work.starved |= call.elapsed > seconds / 2 and call.cpu < 0.7 * call.elapsed
+    if job.check:
+        target = "claimkit.engine.checks:run"
+        call = workers.Call(target, (job.check, job.seed), job.seconds, job.memory, isolated=True, stop=stop)
+        work.checked = _gather(call, Kind.NUMERIC, "python")
+        work.seconds += call.elapsed
+    return work
+
+
+def _gather(call: workers.Call, kind: Kind, method: str) -> list[Evidence]:
+    found: list[Evidence] = []
+    last = 0.0
+
+    def add(item: Evidence) -> None:
+        nonlocal last
+        found.append(replace(item, seconds=round(item.seconds or call.elapsed - last, 4)))
+        last = call.elapsed
+
+    try:
+        for item in call.stream():
+            add(item or Evidence(kind, method, Outcome.TIMED_OUT, "it ran out of time"))
+    except workers.TimedOut:
+        add(Evidence(kind, method, Outcome.TIMED_OUT, f"it was stopped after {call.seconds:.3g} s"))
+    except workers.Crashed as crash:
+        add(Evidence(kind, method, Outcome.CRASHED, str(crash)))
+    return found
+
+
+def _apply(
+    method: str, statement: bytes, seconds: float, seed: int, earlier: tuple[Evidence, ...]
+) -> Iterator[Evidence | None]:
+    """Runs in the worker. None says that the method gave up at its deadline."""
+    problem, lemmas = unpack(statement)
+    try:
+        yield from resolve_name(method)(Task(problem, seconds, seed, lemmas, earlier))
+    except OutOfTime:
+        yield None

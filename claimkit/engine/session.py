@@ -1,0 +1,180 @@
+"""From claims to results: each after the claims that it uses, and from the cache where possible."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from dataclasses import dataclass, replace
+from graphlib import CycleError, TopologicalSorter
+
+from claimkit.core.claim import Claim, Document, problem_of, statement_of
+from claimkit.core.errors import ClaimkitError
+from claimkit.core.evidence import Evidence, Kind, Outcome
+from claimkit.core.result import Reading, Result
+from claimkit.core.task import Lemma
+from claimkit.core.verdict import CONTROLS, Verdict, decide, passes
+from claimkit.engine import checks, jobs, workers
+from claimkit.engine.cache import Cache
+from claimkit.engine.executors import Executor
+from claimkit.engine.fingerprint import digest
+from claimkit.engine.stages import STAGES, Stage
+
+
+@dataclass(frozen=True)
+class Settings:
+    timeout: float = 30.0
+    seed: int = 0
+    strict: bool = False
+    memory: int = workers.MEMORY
+    stages: tuple[Stage, ...] = STAGES
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.timeout, int | float) and 0 < self.timeout < math.inf):
+            raise ClaimkitError(f"the time-out must be a positive number of seconds, not {self.timeout!r}")
+        if not (isinstance(self.seed, int) and 0 <= self.seed < 2**32):
+            raise ClaimkitError(f"the seed must be a whole number from 0 to 2^32 - 1, not {self.seed!r}")
+
+
+@dataclass(frozen=True)
+class _Started:
+    """A claim whose job is under way, and what was known without it."""
+
+    claim: Claim
+    key: str
+    stored: tuple[list[Evidence], float] | None
+    faults: tuple[Evidence, ...]
+
+
+class Session:
+    """Checks claims of some documents, each at most once."""
+
+    def __init__(self, documents: Sequence[Document], settings: Settings, cache: Cache | None = None) -> None:
+        self.settings, self._cache = settings, cache
+        self.claims: dict[str, Claim] = {}
+        self.results: dict[str, Result] = {}
+        self._documents: dict[str, Document] = {}
+        for document in documents:
+            for claim in document.claims:
+                if self.claims.setdefault(claim.id, claim) is not claim:
+                    raise ClaimkitError(f"two claims have the id {claim.id!r}")
+                self._documents[claim.id] = document
+
+    def needed_for(self, ids: Iterable[str]) -> list[str]:
+        """The ids with those of all that they rest on, in the documents' order."""
+        needed, stack = set(), list(ids)
+        while stack:
+            if (name := stack.pop()) not in needed:
+                needed.add(name)
+                for used in self.claims[name].uses:
+                    if used not in self.claims:
+                        raise ClaimkitError(f"{name!r} uses {used!r}, which is not among the claims given")
+                    stack.append(used)
+        return [name for name in self.claims if name in needed]
+
+    def check(self, ids: Iterable[str], executor: Executor) -> Iterator[Result]:
+        """The new results, as they are reached."""
+        order = self._order(ids)
+        ready: deque[str] = deque()
+        running: dict[Future[jobs.Work], _Started] = {}
+        while order.is_active():
+            # Claims just unblocked go first, lest a long chain be left for one core at the end.
+            ready.extendleft(reversed(order.get_ready()))
+            if ready and len(running) < executor.capacity:
+                started, job = self._start(self.claims[ready.popleft()])
+                if job:
+                    running[executor.submit(job)] = started
+                    continue
+                finished = [(started, jobs.Work())]
+            else:
+                done = wait(running, return_when=FIRST_COMPLETED).done
+                finished = [(running.pop(future), future.result()) for future in done]
+            for started, work in finished:
+                result = self.results[started.claim.id] = self._finish(started, work)
+                order.done(result.id)
+                yield result
+
+    def _order(self, ids: Iterable[str]) -> TopologicalSorter[str]:
+        pending = [name for name in self.needed_for(ids) if name not in self.results]
+        order = TopologicalSorter(
+            {name: [used for used in self.claims[name].uses if used not in self.results] for name in pending}
+        )
+        try:
+            order.prepare()
+        except CycleError as error:
+            raise ClaimkitError(
+                f"a claim cannot use itself: {' -> '.join(reversed(error.args[1]))}"
+            ) from None
+        return order
+
+    def lemmas_of(self, claim: Claim) -> tuple[Lemma, ...]:
+        return tuple(
+            Lemma(used, problem, self.results[used].trusts)
+            for used in claim.uses
+            if self.results[used].verdict is Verdict.PROVED and (problem := problem_of(self.claims[used]))
+        )
+
+    def _start(self, claim: Claim) -> tuple[_Started, jobs.Job | None]:
+        problem, settings = problem_of(claim), self.settings
+        seconds = settings.timeout / (2 if problem and claim.check else 1)
+        job = jobs.Job(None, None, float(seconds), settings.seed, settings.memory, settings.stages)
+        key, stored, faults = "", None, []
+        if problem:
+            lemmas = self.lemmas_of(claim)
+            if self._cache:
+                # The problem has definitions and data written into it, and is all that a method sees.
+                steps = [(problem_of(self.claims[used]), self.results[used].verdict) for used in claim.uses]
+                key = digest((problem, lemmas, steps, job))
+                stored = self._cache.read(key)
+            if stored is None:
+                job = replace(job, statement=jobs.pack(problem, lemmas))
+        if claim.check:
+            try:
+                job = replace(job, check=checks.pack(claim.check))
+            except Exception as error:
+                detail = f"it cannot be sent to a worker process: {error}"
+                faults.append(Evidence(Kind.NUMERIC, checks.name_of(claim.check), Outcome.CRASHED, detail))
+        return _Started(claim, key, stored, tuple(faults)), job if job.statement or job.check else None
+
+    def _finish(self, started: _Started, work: jobs.Work) -> Result:
+        claim, document = started.claim, self._documents[started.claim.id]
+        found, seconds = started.stored or (work.evidence, 0.0)
+        if self._cache and started.key and not started.stored and _is_repeatable(work):
+            self._cache.write(started.key, found, work.seconds - sum(item.seconds for item in work.checked))
+        lemmas = {lemma.id: lemma for lemma in self.lemmas_of(claim)}
+        evidence = (*(_with_trusts(item, lemmas) for item in found), *work.checked, *started.faults)
+        steps = [self.results[used].verdict for used in claim.uses] if claim.argument else []
+        verdict = decide(evidence, unchecked=bool(claim.unchecked), argument=steps)
+        expect = Verdict(claim.expect) if claim.expect else None
+        return Result(
+            id=claim.id,
+            verdict=verdict,
+            passed=passes(verdict, expect, strict=self.settings.strict),
+            seconds=round(seconds + work.seconds, 4),
+            evidence=evidence,
+            statement=Reading.of(statement_of(claim)),
+            title=claim.title,
+            where=claim.where,
+            note=claim.note,
+            supplied=claim.supplied,
+            uses=tuple(claim.uses),
+            argument=claim.argument,
+            unchecked=claim.unchecked,
+            expect=expect,
+            document=document.path,
+            line=document.lines.get(claim.id, 0),
+            cached=started.stored is not None,
+        )
+
+
+def _is_repeatable(work: jobs.Work) -> bool:
+    """Whether another run would find the same. A crash or a busy machine may not come again."""
+    if any(item.outcome is Outcome.CRASHED for item in work.evidence):
+        return False
+    return not work.starved or decide(work.evidence) in (Verdict.PROVED, *CONTROLS)
+
+
+def _with_trusts(item: Evidence, lemmas: dict[str, Lemma]) -> Evidence:
+    inherited = {name for used in item.lemmas if used in lemmas for name in lemmas[used].trusts}
+    return replace(item, trusts=tuple(sorted({*item.trusts, *inherited}))) if inherited else item

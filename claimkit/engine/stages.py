@@ -1,0 +1,53 @@
+"""The methods, their order, and their shares of a claim's time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from claimkit.core.evidence import Evidence, Kind, Outcome
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    kind: Kind
+    method: str  # as `module:function`, since only workers import it
+    share: float
+    longest: float = math.inf  # seconds
+    after_failure: bool = True  # whether it runs once the claim is refuted or ill-posed
+
+    def is_wanted(self, earlier: Sequence[Evidence]) -> bool:
+        failures = (Outcome.REFUTED, Outcome.UNDEFINED, Outcome.VACUOUS)
+        return self.after_failure or not any(item.outcome in failures for item in earlier)
+
+
+# The numeric check comes before the prover, so that a claim which defeats the prover still has its evidence.
+STAGES = (
+    Stage("quick search", Kind.SYMBOLIC, "claimkit.symbolic.refute:quick", 10),
+    Stage("mpmath", Kind.NUMERIC, "claimkit.numeric.sampling:sample", 22),
+    Stage("prover", Kind.SYMBOLIC, "claimkit.symbolic.prove:prove", 38, after_failure=False),
+    Stage("thorough search", Kind.SYMBOLIC, "claimkit.symbolic.refute:thorough", 22),
+    Stage("sympy", Kind.SYMBOLIC, "claimkit.symbolic.opinion:opinion", 5, longest=3),
+    Stage("pictures", Kind.NUMERIC, "claimkit.numeric.pictures:pictures", 3, longest=2),
+)
+# Every claim needs these. Importing them beforehand keeps that time out of the first claim's budget.
+_LIBRARIES = ("flint", "mpmath", "numpy", "hypothesis.strategies", "sympy", "z3")
+
+
+def allowance(stages: Sequence[Stage], index: int, *, budget: float, used: float) -> float:
+    """The seconds for one stage: its share of what is left, so that unused time passes on.
+
+    Stages that overran cannot take away more than half of its share of the whole.
+    """
+    stage = stages[index]
+    of_rest = (budget - used) * stage.share / sum(later.share for later in stages[index:])
+    of_whole = budget * stage.share / sum(each.share for each in stages)
+    return min(max(of_rest, of_whole / 2), stage.longest)
+
+
+def modules_of(stages: Sequence[Stage]) -> list[str]:
+    """What is worth importing once, before any worker is forked."""
+    methods = [stage.method.partition(":")[0] for stage in stages]
+    return ["claimkit.engine.jobs", "ctypes", *methods, *(_LIBRARIES if stages == STAGES else ())]

@@ -1,0 +1,250 @@
+"""Calls that run in another process, under a memory cap, and are killed when their time is up.
+
+Workers are shared by the whole process and kept between calls. Any thread may use them.
+"""
+
+from __future__ import annotations
+
+import atexit
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Generator, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from multiprocessing.reduction import send_handle
+from typing import Any
+
+from claimkit.core.errors import ClaimkitError
+
+MEMORY = 2 * 2**30
+_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_START = (
+    "import sys; sys.path[:] = sys.argv[2:]; "
+    "from claimkit.engine.forkserver import main; main(int(sys.argv[1]))"
+)
+
+
+class TimedOut(Exception):
+    pass
+
+
+class Crashed(Exception):
+    pass
+
+
+class Stopped(Exception):
+    """The run was interrupted."""
+
+
+class _Server:
+    """The client of one fork server."""
+
+    def __init__(self) -> None:
+        if not hasattr(os, "fork"):
+            raise ClaimkitError("claimkit needs Linux or macOS; on Windows, run it under WSL")
+        ours, theirs = socket.socketpair()
+        output = None if os.environ.get("CLAIMKIT_DEBUG") else subprocess.DEVNULL
+        with theirs:
+            self.process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _START, str(theirs.fileno()), *map(os.path.abspath, sys.path)],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                pass_fds=[theirs.fileno()],
+                env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONHASHSEED": "0"},
+                start_new_session=True,  # Ctrl-C is for the client, which then closes the socket
+            )
+        self.control = _connection(ours)
+        self.lock = threading.Lock()
+
+    def fork(self, memory: int, modules: list[str]) -> _Worker:
+        ours, theirs = socket.socketpair()
+        with self.lock, theirs:
+            try:
+                self.control.send(("load", modules))
+                self.control.send(("fork", memory))
+                send_handle(self.control, theirs.fileno(), self.process.pid)
+                return _Worker(self, self.control.recv(), _connection(ours), memory)
+            except BaseException:
+                ours.close()
+                self.control.close()  # an answer may be on its way, and would be taken for the next one
+                raise
+
+    def end(self, pid: int) -> tuple[int, float]:
+        with self.lock, suppress(EOFError, OSError):
+            try:
+                self.control.send(("end", pid))
+                code, cpu = self.control.recv()
+                return code, cpu
+            except BaseException:
+                self.control.close()
+                raise
+        return 0, 0.0
+
+    def close(self, *, has_workers: bool) -> None:
+        self.control.close()
+        if not has_workers:
+            self.process.kill()  # it may be in the middle of its imports
+        with suppress(subprocess.TimeoutExpired):
+            self.process.wait(5)
+
+
+def _connection(end: socket.socket) -> Connection:
+    end.setblocking(True)  # whatever default time-out the program has set
+    return Connection(end.detach())
+
+
+@dataclass
+class _Worker:
+    server: _Server
+    pid: int
+    connection: Connection
+    memory: int
+    cpu: float = 0.0  # of the calls that it has finished
+
+    def end(self) -> tuple[int, float]:
+        """Kills it, and gives its exit code and all the processor time that it used."""
+        with self.connection:
+            return self.server.end(self.pid)
+
+
+@dataclass
+class _Pool:
+    server: _Server | None = None
+    forked: bool = False
+    idle: list[_Worker] = field(default_factory=list)
+    # What the server imports before its next fork: the methods, and the libraries that they imported.
+    modules: dict[str, None] = field(default_factory=dict)
+    lock: threading.Lock = field(default_factory=threading.Lock)
+
+    def running_server(self) -> _Server:
+        with self.lock:
+            if self.server is None or self.server.control.closed or self.server.process.poll() is not None:
+                if self.server:
+                    self.server.close(has_workers=self.forked)
+                self.server, self.forked = _Server(), False
+            return self.server
+
+    def take(self, memory: int) -> _Worker:
+        while True:
+            try:
+                worker = self.idle.pop()
+            except IndexError:
+                return self.fork(memory)
+            if worker.memory == memory and not worker.connection.poll():  # only a dead one has news
+                return worker
+            worker.end()
+
+    def fork(self, memory: int) -> _Worker:
+        for _ in range(2):
+            with suppress(EOFError, OSError):
+                worker = self.running_server().fork(memory, list(self.modules))
+                self.forked = True
+                return worker
+        raise ClaimkitError("could not start a worker process; set CLAIMKIT_DEBUG=1 to see why")
+
+
+_pool = _Pool()
+
+
+def prepare(modules: Iterable[str]) -> None:
+    """Has `modules` imported, in the background, for the workers to come."""
+    new = [name for name in modules if name not in _pool.modules]
+    if new:
+        _pool.modules.update(dict.fromkeys(new))
+        server = _pool.running_server()
+        with server.lock, suppress(OSError):
+            server.control.send(("load", new))
+
+
+@atexit.register
+def shut_down() -> None:
+    """Ends every worker. The next call starts new ones."""
+    global _pool
+    old, _pool = _pool, _Pool()
+    for worker in old.idle:
+        worker.connection.close()
+    if old.server:
+        old.server.close(has_workers=old.forked)
+
+
+def _disown() -> None:
+    """A forked copy of this process must not talk to the original's workers, nor keep them alive."""
+    global _pool
+    old, _pool = _pool, _Pool()
+    if old.server:
+        old.server.control.close()
+
+
+if hasattr(os, "fork"):
+    os.register_at_fork(after_in_child=_disown)
+
+
+@dataclass
+class Call:
+    """A call of the generator function that `target` names as `module:function`."""
+
+    target: str
+    arguments: tuple[object, ...]
+    seconds: float
+    memory: int = MEMORY
+    isolated: bool = False  # users' code gets a worker that nothing used before or will use after
+    stop: threading.Event | None = None
+    # Filled in as it runs. Waiting for a worker does not count.
+    elapsed: float = 0.0
+    cpu: float = 0.0
+
+    def stream(self) -> Generator[Any, None, None]:
+        """The items as they come; then TimedOut or Crashed, if it did not finish."""
+        pool, request = _pool, pickle.dumps((self.target, self.arguments))
+        worker = pool.fork(self.memory) if self.isolated else pool.take(self.memory)
+        start, reusable, ended = time.monotonic(), False, False
+        try:
+            worker.connection.send_bytes(request)
+            while (message := self._receive(worker, start))[0] == "item":
+                yield message[1]
+            fault, spent, self.cpu, imported = message[1]
+            worker.cpu += self.cpu
+            pool.modules.update(dict.fromkeys(imported))
+            if fault:
+                raise Crashed(fault)
+            reusable = not (spent or self.isolated)
+        except TimedOut:
+            ended = True
+            self.cpu = max(worker.end()[1] - worker.cpu, 0.0)
+            raise
+        except (EOFError, OSError):
+            ended = True
+            raise Crashed(_cause_of_death(worker.end()[0])) from None
+        finally:
+            self.elapsed = time.monotonic() - start
+            if reusable:
+                pool.idle.append(worker)
+            elif not ended:
+                worker.end()
+
+    def _receive(self, worker: _Worker, start: float) -> Any:
+        while True:
+            left = start + self.seconds - time.monotonic()
+            if self.stop and self.stop.is_set():
+                raise Stopped
+            if left <= 0:
+                raise TimedOut
+            if worker.connection.poll(min(left, 0.1)):
+                self.elapsed = time.monotonic() - start
+                return worker.connection.recv()
+
+
+def _cause_of_death(code: int) -> str:
+    if code >= 0:
+        return "its process ended" + (f" with status {code}" if code else "")
+    cause = f"its process died ({signal.strsignal(-code)})"
+    # C libraries abort when they are refused memory.
+    return cause + (", perhaps at the memory cap" if -code in (signal.SIGABRT, signal.SIGKILL) else "")

@@ -1,0 +1,108 @@
+"""The collector and the test item of the pytest plugin."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from claimkit.core.claim import Document
+from claimkit.core.errors import ClaimkitError
+from claimkit.core.verdict import Verdict
+from claimkit.engine import cache, loading
+from claimkit.engine.diagnostics import LoadError
+from claimkit.engine.executors import LocalExecutor
+from claimkit.engine.session import Session, Settings
+from claimkit.reports import terminal
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Files that are read together, so that a claim can use those of the others."""
+
+    documents: dict[Path, Document]
+    checker: Session
+
+
+_GROUPS = pytest.StashKey[dict[tuple[Path, ...], _Group | LoadError]]()
+
+
+def _group(config: pytest.Config, paths: Sequence[Path]) -> _Group | LoadError:
+    groups = config.stash.setdefault(_GROUPS, {})
+    if (key := tuple(paths)) not in groups:
+        try:
+            groups[key] = _read(config, paths)
+        except LoadError as error:
+            groups[key] = error
+    return groups[key]
+
+
+def _read(config: pytest.Config, paths: Sequence[Path]) -> _Group:
+    option = config.option
+    settings = Settings(option.claimkit_timeout, option.claimkit_seed, option.claimkit_strict)
+    store = None if option.claimkit_no_cache else cache.Cache(config.rootpath / cache.FOLDER)
+    documents = {
+        Path(document.path).resolve(): replace(document, path=os.path.relpath(document.path))
+        for document in loading.load(paths)
+    }
+    return _Group(documents, Session(list(documents.values()), settings, store))
+
+
+class ClaimFile(pytest.File):
+    def __init__(self, *, folder: Path | None, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.folder = folder
+
+    def collect(self) -> Iterator[ClaimItem]:
+        try:
+            group = self._load()
+        except ClaimkitError as error:
+            raise self.CollectError(str(error)) from None
+        document = group.documents.get(self.path.resolve())
+        for claim in document.claims if document else ():
+            line = document.lines.get(claim.id, 1) if document else 1
+            yield ClaimItem.from_parent(self, name=claim.id, checker=group.checker, line=line)
+
+    def _load(self) -> _Group:
+        """With the rest of its `claims` folder. Elsewhere alone, or else with the TOML files beside it."""
+        if self.folder:
+            group = _group(self.config, [self.folder])
+            if isinstance(group, LoadError) and not self._is_blamed(group):
+                alone = _group(self.config, [self.path])  # another file's fault need not hold this one back
+                group = alone if isinstance(alone, _Group) else group
+        elif isinstance(group := _group(self.config, [self.path]), LoadError):
+            beside = {path for path in self.path.parent.glob("*.toml") if loading.is_claim_file(path)}
+            together = _group(self.config, sorted({self.path, *beside}))
+            group = together if isinstance(together, _Group) else group
+        if isinstance(group, LoadError):
+            raise group
+        return group
+
+    def _is_blamed(self, error: LoadError) -> bool:
+        return any(Path(fault.path) == self.path for fault in error.faults)
+
+
+class ClaimItem(pytest.Item):
+    def __init__(self, *, checker: Session, line: int, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.checker, self.line = checker, line
+        self.add_marker("claim")
+
+    def runtest(self) -> None:
+        # Under xdist, the other cores are taken.
+        with closing(LocalExecutor(1 if hasattr(self.config, "workerinput") else None)) as executor:
+            list(self.checker.check([self.name], executor))
+        result = self.checker.results[self.name]
+        self.user_properties.append(("claimkit_verdict", str(result.verdict)))
+        if not result.passed:
+            pytest.fail(terminal.plain(result, brief=True).removeprefix("FAILED "), pytrace=False)
+        if result.verdict is Verdict.UNCHECKED:
+            raise pytest.skip.Exception(f"unchecked: {result.unchecked}", _use_item_location=True)
+
+    def reportinfo(self) -> tuple[Path, int, str]:
+        return self.path, max(self.line - 1, 0), f"claim {self.name}"
