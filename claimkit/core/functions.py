@@ -16,7 +16,6 @@ from claimkit.core.expr import (
     Operand,
     all_of,
     any_of,
-    eq,
     make,
     ne,
     negate,
@@ -76,8 +75,9 @@ class Function:
 
 def _power_domain(base: Expr, exponent: Expr) -> Expr:
     if exponent.op != "num":
-        whole = all_of((ne(base, 0), is_whole(exponent)))
-        return any_of((base > 0, all_of((eq(base, 0), exponent >= 0)), whole))
+        whole = is_whole(exponent)
+        not_negative = all_of((exponent >= 0, any_of((base >= 0, whole))))
+        return any_of((base > 0, not_negative, all_of((ne(base, 0), whole))))
     if exponent.value.denominator == 1:
         return TRUE if exponent.value >= 0 else ne(base, 0)
     return base >= 0 if exponent.value > 0 else base > 0
