@@ -67,7 +67,9 @@ def _claims_folder(path: Path, config: pytest.Config) -> Path | None:
 @cache
 def _holds_claims(folder: Path) -> bool:
     """Whether it is a folder of claimkit's: an insurer's code has `claims` too."""
-    return any(_shows_claims(path) for path in folder.rglob("*") if not path.name.startswith("test_"))
+    return any(
+        _shows_claims(path) for path in folder.rglob("*") if not path.name.startswith(("test_", "conftest"))
+    )
 
 
 def _shows_claims(path: Path) -> bool:

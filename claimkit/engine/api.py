@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from pathlib import Path
-from typing import TypeAlias, overload
+from typing import Any, TypeAlias, overload
 
 from claimkit.core.claim import Claim, Document
 from claimkit.core.errors import ClaimkitError
@@ -62,7 +62,7 @@ def check(
 
 def _listed(claims: Claim | Claims) -> list[Claim]:
     given: object = claims.values() if isinstance(claims, Mapping) else claims
-    items = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    items: list[Any] = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
     for item in items:
         if not isinstance(item, Claim):
             raise ClaimkitError(

@@ -65,7 +65,8 @@ def pack(function: Callable[..., object]) -> bytes:
     files = {name: str(module.__file__) for name, module in own.items()}
     # A claim file can import its neighbours, and so can a function of it, when it is called.
     home = getattr(getattr(function, "func", function), "__globals__", {}).get("__file__")
-    path = [str(Path(entry).absolute()) for entry in (*sys.path, *([Path(home).parent] if home else []))]
+    folders = [*map(Path, sys.path), *([Path(home).parent] if home else [])]
+    path = [str(folder.absolute()) for folder in folders]
     return pickle.dumps(_Parcel(name_of(function), pickled, str(Path.cwd()), path, files))
 
 
