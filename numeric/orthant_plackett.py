@@ -60,13 +60,11 @@ def _orthant(mean: Floats, correlation: Floats, nodes: Floats, weights: Floats) 
         return total
     if size <= 3 and not mean.any():
         angles = np.arcsin(correlation[np.triu_indices(size, 1)])
-        total = 0.5**size + angles.sum(axis=0) / (2 ** (size - 1) * np.pi)
-        return total
+        return np.asarray(0.5**size + angles.sum(axis=0) / (2 ** (size - 1) * np.pi))
     step = _BATCH // len(nodes)
     if batch > step:
         parts = (slice(start, start + step) for start in range(0, batch, step))
-        total = np.concatenate([_orthant(mean[:, p], correlation[:, :, p], nodes, weights) for p in parts])
-        return total
+        return np.concatenate([_orthant(mean[:, p], correlation[:, :, p], nodes, weights) for p in parts])
     total = ndtr(mean[0]) * _orthant(mean[1:], correlation[1:, 1:], nodes, weights)
     for other in range(1, size):
         if correlation[0, other].any():
