@@ -93,6 +93,11 @@ class Balls(Arithmetic[Ball]):
     def join(self, first: Ball, second: Ball) -> Ball:
         return settle(ball(first).union(ball(second)))
 
+    def bind(self, term: Expr, scope: Scope[Ball]) -> Ball:
+        from claimkit.numeric.binders import enclose  # which is built on this module
+
+        return enclose(term, scope)
+
 
 def _function(op: str, a: Ball, b: Ball) -> Ball:
     if op == "^":
