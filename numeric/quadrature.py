@@ -74,7 +74,7 @@ class Quadrature:
         unknown = [self._enclose(low, high, 0)]
         known: list[tuple[arb, int, _Piece]] = []
         size = arb(0)
-        totals = []  # a split near a singular end can leave pieces that take more work than is left
+        totals: list[arb] = []  # a split near a singular end can leave more work than there is room for
         while True:
             waiting = []
             for piece in unknown:
@@ -138,7 +138,8 @@ class Quadrature:
                 value = self.by_range(enclosed(low.at), enclosed(high.at))
                 found.append((value, value.rad()))
         found = [pair for pair in found if pair[0].is_finite()]
-        return _Piece(low, high, *min(found, key=lambda pair: pair[1], default=(None, arb(0))), failures)
+        best, error = min(found, key=lambda pair: pair[1], default=(None, arb(0)))
+        return _Piece(low, high, best, error, failures)
 
     def _by_taylor(self, low: arb, high: arb) -> tuple[arb, arb]:
         span, n = low.union(high), self._length

@@ -48,7 +48,7 @@ class Series:
             if rest is not None or start - low <= 512:
                 for k in range(done, start):
                     term = scope.with_value(self.index, fmpq(k)).value(self.body)
-                    head, size = BALLS.apply("+" if adding else "*", head, term), size + abs(term)
+                    head, size = BALLS.apply("+" if adding else "*", head, term), size + abs(ball(term))
                 done = start
             if isinstance(rest, NoLimit):
                 return self._divergent(head, rest)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -90,8 +91,8 @@ def _enclosures(line: HalfLine, scale: Scale, wave: Wave) -> Iterator[arb]:
     if not (fast or wave.phase):
         return
     with suppress(Unknown):
-        value = slow.twisted_sum(fast, wave.phase) if line.whole else slow.twisted_integral(fast, wave.phase)
-        yield value.imag if wave.kind == "sin" else value.real
+        twisted = slow.twisted_sum(fast, wave.phase) if line.whole else slow.twisted_integral(fast, wave.phase)
+        yield twisted.imag if wave.kind == "sin" else twisted.real
     with suppress(Unknown):  # Dirichlet's test, with the bound that Abel's summation gives
         frequency = _frequency(line, wave.phase)
         if line.trend(scale) < 0 and line.steepness(scale) <= 0:
@@ -155,7 +156,7 @@ class _PowerLog:
         for _ in range(order):
             total += weight * differences[0] / (1 - z)
             weight *= z / (1 - z)
-            differences = [b - a for a, b in zip(differences, differences[1:], strict=False)]
+            differences = [b - a for a, b in itertools.pairwise(differences)]
         # A difference is an average of the derivative against a spline, and these splines add up to 1.
         error = abs(weight) * self.variation(order)
         return total + acb(error, error)
