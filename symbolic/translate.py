@@ -97,6 +97,8 @@ def to_sympy(expr: Expr, symbols: Mapping[str, Any] | None = None) -> Any:
         raise Untranslatable(f"SymPy has no counterpart of {show(node, 80)}")
 
     def binder(node: Expr) -> Any:
+        if node.op not in ("integral", "sum", "product", "diff", *_DIRECTIONS):
+            raise Untranslatable(f"SymPy has no {node.op}")
         body, bound, *outer = node.args
         ends = [visit(end) for end in outer]
         # SymPy's binders may capture, so the variable must differ from every symbol in sight.

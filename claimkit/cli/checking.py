@@ -12,6 +12,7 @@ from pathlib import Path
 
 from claimkit.cli.progress import with_progress
 from claimkit.core.claim import Document
+from claimkit.core.data import files_of
 from claimkit.core.errors import ClaimkitError, suggestion
 from claimkit.core.result import Run, Source
 from claimkit.engine import cache, fingerprint, loading
@@ -101,9 +102,11 @@ def check(
         raise
     results = tuple(session.results[name] for name in ids)
     read = {result.document for result in results}
+    files = files_of(tree for name in ids for tree in session.claims[name].data.values())
     return Run(
         claims=results,
         documents=tuple(_source(document) for document in documents if document.path in read),
+        data=tuple(dict.fromkeys(Source(file.path, file.sha256, credit=file.credit) for file in files)),
         versions=dict(fingerprint.versions()),
         seed=settings.seed,
         timeout=settings.timeout,

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, field
+from pathlib import Path
 from types import MappingProxyType
 
 from claimkit.core import values
+from claimkit.core.data import read_data, with_data
 from claimkit.core.errors import FormulaError, noting, raise_all, suggestion
 from claimkit.core.lower import lower
 from claimkit.core.problem import Problem
@@ -37,6 +39,7 @@ class Claim:
     note: str = ""
     supplied: str = ""
     define: Mapping[str, str] = field(default_factory=dict)
+    data: Mapping[str, object] = field(default_factory=dict)
     forall: Mapping[str, str] = field(default_factory=dict)
     assume: str | Sequence[str] = ()
     exists: Mapping[str, str] = field(default_factory=dict)
@@ -79,7 +82,12 @@ class Claim:
             raise_all(errors)
 
     def _read_formulas(self, put: Callable[[str, object], None]) -> None:
-        put("_statement", read_statement(**{key: getattr(self, key) for key in _FORMAL}))
+        data = read_data(self.data, Path())
+        for name in data.keys() & self.define.keys():
+            raise FormulaError(f"{name!r} is a definition too", key="data", entry=name, in_name=True)
+        keys = {key: getattr(self, key) for key in _FORMAL if key != "data"}
+        keys["define"] = {**self.define, **dict.fromkeys(data, "0")}  # data is named as definitions are
+        put("_statement", with_data(read_statement(**keys), data))
         put("_problem", lower(self._statement))
 
     def _require_something_to_check(self) -> None:
@@ -122,12 +130,13 @@ def _function(value: object) -> object:
     return value
 
 
-_FORMAL = ("define", "forall", "assume", "exists", "choose", "holds")
+_FORMAL = ("define", "data", "forall", "assume", "exists", "choose", "holds")
 _READERS: dict[str, Callable[[object], object]] = {
     "id": _id,
     **dict.fromkeys(("title", "where", "note", "supplied", "argument", "unchecked"), values.text),
     **dict.fromkeys(("define", "forall", "exists", "choose"), lambda v: MappingProxyType(values.table(v))),
     **dict.fromkeys(("assume", "holds"), values.texts),
+    "data": lambda value: MappingProxyType(read_data(value, Path())),
     "uses": _ids,
     "expect": _expectation,
     "check": _function,

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Generic, TypeVar
 
+from claimkit.core import elimination
 from claimkit.core.definedness import smooth
 from claimkit.core.derivative import NoDerivative, derivative
-from claimkit.core.expr import BINDERS, OO, RELATIONS, TRUE, Expr, is_infinite, var
+from claimkit.core.expr import BINDERS, ELIMINATIONS, OO, RELATIONS, TRUE, Expr, is_infinite, var
 from claimkit.core.functions import FUNCTIONS
 
 T = TypeVar("T")
@@ -68,6 +69,10 @@ class Arithmetic(ABC, Generic[T]):
         """A value that stands for either of two."""
         raise Unknown
 
+    def reduced(self, row: Sequence[T], factor: T, other: Sequence[T]) -> list[T]:
+        """`row` less `factor` times `other`, which may be longer."""
+        return [self.apply("-", a, self.apply("*", factor, b)) for a, b in zip(row, other, strict=False)]
+
     def bind(self, term: Expr, scope: Scope[T]) -> T:
         """A binder that cannot be written out: an integral, limit, long sum, or derivative at a kink."""
         raise Unknown
@@ -87,6 +92,8 @@ class Scope(Generic[T]):
 
     `value` and `truth` raise `Undefined` or `Unknown`. If they return, the expression is defined.
     """
+
+    _matrices: Mapping[tuple[Expr, Expr], list[list[T]]] = {}
 
     def __init__(self, arithmetic: Arithmetic[T], values: Mapping[str, T]) -> None:
         self.arithmetic = arithmetic
@@ -127,6 +134,8 @@ class Scope(Generic[T]):
             return self._accumulate(term)
         if op == "diff":
             return self._differentiate(term)
+        if op in ELIMINATIONS:
+            return self._eliminate(term)
         if op in BINDERS:
             return arithmetic.bind(term, self)
         raise Unknown(f"{term} has no value here")
@@ -187,6 +196,36 @@ class Scope(Generic[T]):
                 op, result, self.with_value(index, arithmetic.number(Fraction(k))).value(body)
             )
         return result
+
+    def _eliminate(self, term: Expr) -> T:
+        row, i, size = term.args
+        count = self.integer(size, term)
+        if count < (term.op == "least_pivot"):
+            raise Undefined(term)
+        self._terms_left[0] -= count * count
+        if count > elimination.MAX_ROWS or self._terms_left[0] < 0:
+            raise Unknown
+        method = elimination.determinant if term.op == "determinant" else elimination.least_pivot
+        value = method(self.arithmetic, self._matrix(row, i, count))
+        if value is None:
+            raise Unknown
+        return value
+
+    def _matrix(self, row: Expr, i: Expr, count: int) -> list[list[T]]:
+        """Every entry, so that none is undefined unnoticed. A leading block reuses those of its matrix."""
+        entry, j = row.args
+        if len(self._matrices.get((row, i), ())) < count:
+            indices = [self.arithmetic.number(Fraction(k + 1)) for k in range(count)]
+            across, down = ([self.with_value(index, k) for k in indices] for index in (i, j))
+            symmetric = elimination.is_symmetric(entry, i, j)
+            rows = [
+                [_Crossing(across[a], down[b]).value(entry) for b in range(a + 1 if symmetric else count)]
+                for a in range(count)
+            ]
+            for a, values in enumerate(rows):
+                values += [rows[b][a] for b in range(len(values), count)]
+            self._matrices = {(row, i): rows}
+        return [values[:count] for values in self._matrices[row, i][:count]]
 
     def _differentiate(self, term: Expr) -> T:
         body, variable, order, point = term.args
@@ -249,3 +288,16 @@ class Scope(Generic[T]):
                 return decisive
             certain = certain and holds is not None
         return (not decisive) if certain else None
+
+
+class _Crossing(Scope[T]):
+    """The scope of an entry of a matrix. What needs only one index is evaluated once for a row or column."""
+
+    def __init__(self, row: Scope[T], column: Scope[T]) -> None:
+        super().__init__(row.arithmetic, {})
+        self._row, self._column, self._terms_left = row, column, row._terms_left
+
+    def value(self, term: Expr) -> T:
+        if self._column._bound not in term.free:
+            return self._row.value(term)
+        return self._column.value(term) if self._row._bound not in term.free else super().value(term)

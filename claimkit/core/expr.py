@@ -8,7 +8,9 @@ The scalar language, which is all that evaluators and provers see:
     cases(c1, v1, c2, v2, ...)     the value of the first condition that holds
     integral, sum, product         (body, variable, lower, upper)
     limit, limit_left, limit_right (body, variable, point)
+    limsup_left, limsup_right      (body, variable, point): the upper limit, which may be infinite
     diff                           (body, variable, order, point)
+    determinant, least_pivot       (row(entry, j), i, n): of the n x n matrix; see `elimination`
     < <= == != >= >, and, or, not, true, false
     integer(t)                     t is a whole number
     finite(T)                      the binder T has a finite value; never undefined
@@ -27,8 +29,10 @@ from fractions import Fraction
 from typing import Any, NoReturn, TypeAlias
 
 LIMITS = frozenset({"limit", "limit_left", "limit_right"})
+UPPER_LIMITS = frozenset({"limsup_left", "limsup_right"})
+ELIMINATIONS = frozenset({"determinant", "least_pivot"})
 # Forms whose second argument is a variable, bound in the first argument alone.
-BINDERS = frozenset({"integral", "sum", "product", "diff"}) | LIMITS
+BINDERS = frozenset({"integral", "sum", "product", "diff", "row"}) | LIMITS | UPPER_LIMITS | ELIMINATIONS
 RELATIONS: dict[str, Callable[[Any, Any], Any]] = {
     "<": operator.lt,
     "<=": operator.le,

@@ -12,6 +12,10 @@ from claimkit.core.functions import ABBREVIATIONS, FUNCTIONS
 CONSTANTS = frozenset({"pi", "e", "oo"})
 KEYWORDS = frozenset({"and", "or", "not", "implies", "iff"})
 MANY = 10_000
+ORDERS = frozenset({"O", "o", "Theta"})
+EXTREMA = frozenset({"minimum", "maximum", "argmin", "argmax"})
+# With one argument, these combine the entries of a vector.
+FOLDS = frozenset({"sum", "product", "min", "max"})
 
 # The least and the most arguments of each built-in form.
 ARITIES: dict[str, tuple[int, int]] = {
@@ -25,9 +29,19 @@ ARITIES: dict[str, tuple[int, int]] = {
     "cases": (2, MANY),
     "indicator": (1, 1),
     "integer": (1, 1),
+    **dict.fromkeys(("length", "identity", "transpose", "trace", "det", "inverse", "schur"), (1, 1)),
+    **dict.fromkeys(("positive_definite", "positive_semidefinite", "missing"), (1, 1)),
+    **dict.fromkeys(("zeros", "ones", "norm", "uniform"), (1, 2)),
+    **dict.fromkeys(("dot", "normal", "discrete", "rounds_to", "argmin", "argmax"), (2, 2)),
+    **dict.fromkeys(("vector", "expectation", "probability", "minimum", "maximum"), (3, 3)),
+    **dict.fromkeys(("all", "any"), (4, 4)),
+    **dict.fromkeys(ORDERS, (3, 4)),
+    "matrix": (4, 5),
+    "continuous": (2, 3),
 }
 # Forms whose second argument names a variable that is bound in the first.
-BINDING = frozenset({"integral", "sum", "product", "diff"}) | LIMITS
+BINDING = frozenset({"integral", "sum", "product", "diff"}) | LIMITS | ORDERS
+BINDING |= {"vector", "matrix", "all", "any", "expectation", "probability", "continuous"}
 
 
 def resolve(tree: Expr, variables: Collection[str], definitions: Collection[str], text: str) -> Expr:
@@ -50,6 +64,15 @@ def resolve(tree: Expr, variables: Collection[str], definitions: Collection[str]
             if name in CONSTANTS:
                 return Expr(name)
             raise unknown("name", name, {*scope, *definitions, *CONSTANTS})
+        if node.op == "==":  # in f == h + O(g, x, a), the x is bound on both sides
+            left, right = node.args
+            order = right.args[1] if right.op == "+" else right
+            built = order.op == "call" and order.value not in scope and order.value not in definitions
+            if built and order.value in ORDERS:
+                order = visit(order, scope)
+                inner = scope | order.args[1].free
+                right = Expr("+", (visit(right.args[0], inner), order)) if right.op == "+" else order
+                return Expr("==", (visit(left, inner), right))
         if node.op != "call":
             return Expr(node.op, tuple(visit(arg, scope) for arg in node.args), name)
         if name in scope:
@@ -61,17 +84,26 @@ def resolve(tree: Expr, variables: Collection[str], definitions: Collection[str]
         return built_in(name, node.args, scope)
 
     def built_in(name: str, args: tuple[Expr, ...], scope: frozenset[str]) -> Expr:
+        if name in FOLDS and len(args) == 1:
+            return Expr("fold", (visit(args[0], scope),), name)
         least, most = ARITIES[name]
         if not least <= len(args) <= most:
             wanted = least if least == most else f"at least {least}" if most == MANY else f"{least} to {most}"
             raise fail(f"{name} takes {wanted} argument{'s' * (most > 1)}, not {len(args)}", name)
-        if name not in BINDING:
+        if name not in BINDING or (name == "continuous" and len(args) == 2):
             return Expr(name, tuple(visit(arg, scope) for arg in args))
         body, bound, *outer = args
         if bound.op != "var":
             raise fail(f"the second argument of {name} must be the name of its variable", name)
         if name == "diff" and len(args) < 4 and bound.value not in scope:
             raise unknown("name", bound.value, scope)
-        return Expr(name, (visit(body, scope | bound.free), bound, *(visit(arg, scope) for arg in outer)))
+        variables = [bound]
+        if name == "matrix":
+            variables.append(outer.pop(0))
+            if variables[1].op != "var" or variables[1] is bound:
+                raise fail("write matrix(f, i, j, rows, columns), with two names for the indices", name)
+        inner = scope.union(*(variable.free for variable in variables))
+        parts = (visit(body, inner), *variables, *(visit(arg, scope) for arg in outer))
+        return Expr("sequence", parts, name) if name == "vector" else Expr(name, parts)
 
     return visit(tree, frozenset(variables))

@@ -52,7 +52,7 @@ def show(expr: Expr, limit: int = sys.maxsize) -> str:
                 return _number(node.value)
             case Expr("var" | "decimal") | Expr("call", ()):
                 return node.value, ATOM
-            case Expr("text"):
+            case Expr("text" | "data"):
                 return f"'{node.value}'", ATOM
             case Expr("neg", (operand,)):
                 return "-" + text(operand, SIGN), SIGN

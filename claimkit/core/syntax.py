@@ -14,6 +14,8 @@ from claimkit.core.expr import MINUS_OO, OO, Expr
 #   index            v[i], or m[i, j]
 #   chain            a < b < c; the arguments are its links
 #   implies, iff
+#   data             `value` is a table; it stands only as the body of a definition
+#   sequence, fold   vector(f, i, n), and sum(v) and its like; `value` is the name as it was typed
 
 
 @dataclass(frozen=True)

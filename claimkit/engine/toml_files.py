@@ -6,9 +6,11 @@ import re
 import tomllib
 from dataclasses import fields
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
 
 from claimkit.core.claim import Claim, Document
+from claimkit.core.data import read_data
 from claimkit.core.errors import FormulaError, suggestion
 from claimkit.core.reading import read_definitions
 from claimkit.core.values import described, table, text, texts
@@ -50,6 +52,8 @@ class TomlFile:
             key: self._convert(top, key, reader)
             for key, reader in (("title", text), ("note", text), ("remarks", texts), ("define", table))
         }
+        folder = Path(self.source.path).parent
+        top["data"] = self._convert({"data": {}} | top, "data", lambda value: read_data(value, folder))
         entries = top.get("claim", [])
         if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
             self._fail("each claim starts with [[claim]], in double brackets", ("claim",))
@@ -117,14 +121,14 @@ class TomlFile:
         elif isinstance(keys["id"], str):
             self.ids.append((keys["id"], self.source.line_of(self._places[address].key)))
             self._numbers[keys["id"]] = number
-        if shared is None:  # without the file's definitions, every use of one would be an error
+        if shared is None or top["data"] is None:  # without the file's definitions, every use of one would be an error
             return None
         if isinstance(own := keys.setdefault("define", {}), dict):
             for head in own.keys() & shared.keys():
                 self._fail(f"{head!r} is defined for the whole file already", (*address, "define", head))
             keys["define"] = shared | own
         try:
-            claim = Claim(**keys)
+            claim = Claim(**keys, data=top["data"])
         except FormulaError as error:
             if sound or error.key:  # a claim lacks a key because that was misspelt
                 self._blame(error, address)
