@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from claimkit.core.evidence import Evidence
-from claimkit.engine import fingerprint
+from claimkit.engine import fingerprint, workers
 from claimkit.reports.saved import decode, encode
 
 FOLDER = ".claimkit_cache"
@@ -27,7 +27,7 @@ class Cache:
     """
 
     def __init__(self, root: Path) -> None:
-        self._stamps = fingerprint.source_stamps()
+        self._source = fingerprint.SourceWatch(since=workers.STARTED)
         self._environment = fingerprint.environment()
         self._root = root.absolute()
         self._folder = self._root / self._environment[:16]
@@ -44,8 +44,8 @@ class Cache:
             return None
 
     def write(self, key: str, evidence: Sequence[Evidence], seconds: float) -> None:
-        # Workers import lazily, so after an edit they may be running code other than the code hashed.
-        if self._stamps is None or fingerprint.source_stamps() != self._stamps:
+        # After an edit, the workers may be running code other than the code that was hashed.
+        if not self._source.is_unchanged():
             return
         with suppress(OSError, TypeError, ValueError):
             body = json.dumps({"evidence": [encode(item) for item in evidence], "seconds": seconds}).encode()

@@ -6,6 +6,7 @@ import dataclasses
 import hashlib
 import os
 import platform
+import time
 from collections.abc import Iterator, Mapping
 from enum import Enum
 from fractions import Fraction
@@ -105,9 +106,20 @@ def _content_hash(path: Path) -> str:
         return "unreadable"
 
 
-def source_stamps() -> list[tuple[str, int, int]] | None:
-    """A cheap sign that the source has been edited."""
-    try:
-        return [(name, (stat := path.stat()).st_mtime_ns, stat.st_size) for name, path in _sources()]
-    except OSError:
-        return None
+class SourceWatch:
+    """Tells cheaply whether the source has been edited since a given time."""
+
+    def __init__(self, since: int) -> None:
+        self._paths = [path for _, path in _sources()]
+        stamps = self._stamp()
+        edited = stamps is None or any(since < changed <= time.time_ns() for changed, _ in stamps)
+        self._stamps = None if edited else stamps
+
+    def is_unchanged(self) -> bool:
+        return self._stamps is not None and self._stamp() == self._stamps
+
+    def _stamp(self) -> list[tuple[int, int]] | None:
+        try:
+            return [(stat.st_mtime_ns, stat.st_size) for stat in map(os.stat, self._paths)]
+        except OSError:
+            return None

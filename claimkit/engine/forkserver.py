@@ -145,4 +145,6 @@ def describe(error: BaseException) -> str:
     """An exception on one line, with the place that raised it."""
     last = traceback.extract_tb(error.__traceback__)[-1]
     message = " ".join(str(error).split())[:300]
-    return f"{type(error).__name__}{': ' * bool(message)}{message} ({Path(last.filename).name}:{last.lineno})"
+    # A function that was sent by value has lost the name of its file.
+    place = last.name if last.filename.startswith("<") else Path(last.filename).name
+    return f"{type(error).__name__}{': ' * bool(message)}{message} ({place}, line {last.lineno})"

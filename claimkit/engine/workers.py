@@ -24,6 +24,7 @@ from typing import Any
 from claimkit.core.errors import ClaimkitError
 
 MEMORY = 2 * 2**30
+STARTED = time.time_ns()  # no worker has read any code before this
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 _START = (
     "import sys; sys.path[:] = sys.argv[2:]; "
@@ -71,6 +72,7 @@ class _Server:
                 self.control.send(("load", modules))
                 self.control.send(("fork", memory))
                 send_handle(self.control, theirs.fileno(), self.process.pid)
+                os.set_blocking(self.control.fileno(), True)  # a default time-out has just undone this
                 return _Worker(self, self.control.recv(), _connection(ours), memory)
             except BaseException:
                 ours.close()

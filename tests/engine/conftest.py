@@ -1,0 +1,33 @@
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from claimkit.core.claim import Document
+from claimkit.core.evidence import Kind
+from claimkit.engine import workers
+from claimkit.engine.executors import LocalExecutor
+from claimkit.engine.session import Session, Settings
+from claimkit.engine.stages import Stage
+
+
+@pytest.fixture(scope="module")
+def staged():
+    """Checks claims with methods from `staged_methods`, and gives the results by id."""
+
+    def check(claims, methods, *, only=None, jobs=1, cache=None, executor=None, **settings):
+        stages = tuple(
+            Stage(name, Kind.NUMERIC, f"staged_methods:{name}", 1) if isinstance(name, str) else name
+            for name in methods
+        )
+        session = Session([Document("", tuple(claims))], Settings(stages=stages, **settings), cache)
+        with closing(executor or LocalExecutor(jobs)) as running:
+            return {result.id: result for result in session.check(only or list(session.claims), running)}
+
+    folder = str(Path(__file__).parent)
+    sys.path.append(folder)
+    workers.shut_down()  # workers get the path when they start
+    yield check
+    workers.shut_down()
+    sys.path.remove(folder)

@@ -1,0 +1,94 @@
+"""Methods with known behaviour, which the engine's tests run in place of the real ones.
+
+A method misbehaves on a claim whose first variable has the name of the fault.
+"""
+
+import ctypes
+import os
+import signal
+import sys
+import time
+import uuid
+
+from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome, Witness
+from claimkit.core.task import OutOfTime
+
+_hoard = []
+
+
+def _name(task):
+    return task.problem.forall[0].name if task.problem.forall else ""
+
+
+def _note(method, detail):
+    return Evidence(Kind.NUMERIC, method, Outcome.INCONCLUSIVE, str(detail))
+
+
+def holds(task):
+    """Its detail differs in every run, which tells fresh evidence from cached."""
+    yield Evidence(Kind.NUMERIC, "holds", Outcome.HELD, uuid.uuid4().hex)
+
+
+def misbehaves(task):
+    yield _note("misbehaves", "before the fault")
+    match _name(task):
+        case "hang":
+            sum(range(10**15))  # in C, and deaf to Python's signal handlers
+        case "segfault":
+            ctypes.string_at(0)
+        case "greed":
+            _hoard.append(bytearray(3 * 2**30))
+        case "exception":
+            raise ZeroDivisionError("on purpose")
+        case "quit":
+            sys.exit(4)
+        case "killed":
+            os.kill(os.getpid(), signal.SIGKILL)
+        case "deadline":
+            raise OutOfTime
+        case "leak":
+            _hoard.append(b"x" * 60 * 2**20)
+        case "slow" if task.seconds < 20:
+            raise OutOfTime
+        case "starved":
+            time.sleep(task.seconds)
+            raise OutOfTime
+        case "noise":
+            print("noise")
+            os.write(1, b"noise")
+
+
+def proves(task):
+    """Proves claims about `p`, and those about `q` from any lemma. Refutes claims about `r`."""
+    if _name(task) == "p" or (_name(task) == "q" and task.lemmas):
+        used = tuple(lemma.id for lemma in task.lemmas[:1])
+        trusts = (f"table {task.problem.holds[0]}",)
+        yield Evidence(
+            Kind.SYMBOLIC, "proves", Outcome.PROVED, "", tuple(Obligation), trusts=trusts, lemmas=used
+        )
+    elif _name(task) == "r":
+        yield Evidence(Kind.SYMBOLIC, "proves", Outcome.REFUTED, witness=Witness({"r": "0"}))
+
+
+def tells_lemmas(task):
+    yield _note("lemmas", " ".join(lemma.id for lemma in task.lemmas))
+
+
+def tells_seconds(task):
+    yield _note("seconds", task.seconds)
+
+
+def tells_earlier(task):
+    yield _note("earlier", " ".join(item.method for item in task.earlier))
+
+
+def tells_pid(task):
+    yield _note("pid", os.getpid())
+
+
+def recurses(task):
+    def depth(n):
+        return n and 1 + sum(map(depth, [n - 1]))  # through C, so it needs the stack too
+
+    yield _note("depth", depth(5000))
+    yield _note("threads", os.environ["OPENBLAS_NUM_THREADS"])

@@ -1,0 +1,122 @@
+import os
+import signal
+import socket
+import sys
+
+import psutil
+import pytest
+
+from claimkit import Claim, Verdict
+from claimkit.core.evidence import Outcome
+from claimkit.core.expr import ONE, Expr, var
+from claimkit.core.problem import Problem
+from claimkit.engine import jobs
+
+
+def about(name, id=None):
+    return Claim(id or name, forall={name: "real"}, holds=f"{name} == {name}")
+
+
+def pid_in(result):
+    return int(result.evidence[-1].detail)
+
+
+@pytest.mark.parametrize(
+    ("fault", "outcome", "cause"),
+    [
+        ("hang", Outcome.TIMED_OUT, "stopped after"),
+        ("deadline", Outcome.TIMED_OUT, "ran out of time"),
+        ("segfault", Outcome.CRASHED, "Segmentation fault"),
+        ("killed", Outcome.CRASHED, "Killed"),
+        ("exception", Outcome.CRASHED, "ZeroDivisionError: on purpose (staged_methods.py, line"),
+        ("quit", Outcome.CRASHED, "SystemExit"),
+        pytest.param(
+            "greed",
+            Outcome.CRASHED,
+            "memory cap",
+            marks=pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap"),
+        ),
+    ],
+)
+def test_a_fault_costs_one_method_of_one_claim(staged, fault, outcome, cause):
+    claims = [about("p", "before"), about(fault), about("p", "after")]
+    results = staged(claims, ["misbehaves", "holds", "proves"], timeout=4 if fault == "hang" else 60)
+    sent, lost, later = results[fault].evidence
+    assert sent.detail == "before the fault"
+    assert lost.outcome is outcome
+    assert cause in lost.detail
+    assert later.outcome is Outcome.HELD
+    assert results["before"].verdict is results["after"].verdict is Verdict.PROVED
+
+
+def test_a_method_that_hung_is_dead(staged):
+    result = staged([about("hang")], ["tells_pid", "misbehaves"], timeout=2)["hang"]
+    assert not psutil.pid_exists(int(result.evidence[0].detail))
+
+
+def test_a_claim_is_an_error_when_every_method_crashes(staged):
+    result = staged([about("x")], ["missing", "absent"])["x"]
+    assert result.verdict is Verdict.ERROR
+    assert [item.method for item in result.evidence] == ["missing", "absent"]
+
+
+def test_a_worker_serves_call_after_call(staged):
+    assert len({pid_in(staged([about("x")], ["tells_pid"])["x"]) for _ in range(3)}) == 1
+
+
+def test_a_worker_that_has_grown_is_replaced(staged):
+    results = staged([about("leak", f"leak-{n}") for n in range(7)], ["misbehaves", "tells_pid"])
+    assert 2 <= len({pid_in(result) for result in results.values()}) < 7
+    assert all(len(result.evidence) == 2 for result in results.values())
+
+
+@pytest.mark.parametrize("victim", ["worker", "server"])
+def test_a_process_killed_between_claims_costs_nothing(staged, victim):
+    worker = psutil.Process(pid_in(staged([about("x")], ["tells_pid"])["x"]))
+    if victim == "server" and sys.platform != "linux":
+        pytest.skip("only Linux ends a worker with its parent")
+    os.kill(worker.pid if victim == "worker" else worker.ppid(), signal.SIGKILL)
+    try:
+        while worker.status() != psutil.STATUS_ZOMBIE:
+            pass
+    except psutil.NoSuchProcess:
+        pass
+    (evidence,) = staged([about("x")], ["holds"])["x"].evidence
+    assert evidence.outcome is Outcome.HELD
+
+
+def test_a_forked_program_gets_workers_of_its_own(staged):
+    ours = pid_in(staged([about("x")], ["tells_pid"])["x"])
+    if (child := os.fork()) == 0:
+        try:
+            os._exit(int(pid_in(staged([about("x")], ["tells_pid"])["x"]) == ours))
+        finally:
+            os._exit(2)
+    assert os.waitpid(child, 0)[1] == 0
+    assert pid_in(staged([about("x")], ["tells_pid"])["x"]) == ours
+
+
+def test_a_default_socket_time_out_does_not_reach_the_workers(staged):
+    socket.setdefaulttimeout(0.001)
+    try:
+        result = staged([about("segfault")], ["misbehaves", "holds"])["segfault"]
+    finally:
+        socket.setdefaulttimeout(None)
+    assert result.verdict is Verdict.SUPPORTED
+
+
+def test_workers_recurse_deeply_and_use_one_thread(staged):
+    assert [item.detail for item in staged([about("x")], ["recurses"])["x"].evidence] == ["5000", "1"]
+
+
+def test_what_a_method_prints_is_dropped(staged, capfd):
+    assert staged([about("noise")], ["misbehaves", "holds"])["noise"].verdict is Verdict.SUPPORTED
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_deep_tree_reaches_the_worker():
+    term = var("x")
+    for _ in range(5000):
+        term = Expr("+", (term, ONE))
+    problem, _ = jobs.unpack(jobs.pack(Problem(holds=(term > 0,))))
+    assert problem.holds[0].args[0] is term
