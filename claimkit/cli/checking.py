@@ -102,11 +102,14 @@ def check(
         raise
     results = tuple(session.results[name] for name in ids)
     read = {result.document for result in results}
-    files = files_of(tree for name in ids for tree in session.claims[name].data.values())
+    tables = (table for name in ids for table in files_of(session.claims[name].data.values()))
+    data = {
+        table.path: Source(selection.shown(table.path), table.sha256, credit=table.credit) for table in tables
+    }
     return Run(
         claims=results,
         documents=tuple(_source(document) for document in documents if document.path in read),
-        data=tuple(dict.fromkeys(Source(file.path, file.sha256, credit=file.credit) for file in files)),
+        data=tuple(data.values()),
         versions=dict(fingerprint.versions()),
         seed=settings.seed,
         timeout=settings.timeout,

@@ -5,12 +5,13 @@ from __future__ import annotations
 import functools
 import inspect
 import io
+import math
 import os
 import pickle
 import random
 import sys
 import sysconfig
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from importlib.machinery import ModuleSpec
@@ -22,9 +23,9 @@ from typing import Any
 import cloudpickle
 
 from claimkit.core.errors import ClaimkitError
-from claimkit.core.evidence import Evidence, Kind, Outcome, Witness
+from claimkit.core.evidence import Curve, Evidence, Figure, Kind, Outcome, Table, Witness
 from claimkit.core.finding import Finding
-from claimkit.engine.forkserver import describe
+from claimkit.engine.workers import describe
 
 OUTPUT_KEPT = 2000  # characters
 
@@ -147,8 +148,8 @@ def _as_evidence(finding: Finding, name: str) -> Evidence:
         Outcome.HELD if finding.holds else Outcome.SUSPECT,
         str(finding.detail) or f"the function answered {finding.holds}",
         false_alarm=None if finding.false_alarm is None else float(finding.false_alarm),
-        tables=tuple(finding.tables),
-        figures=tuple(finding.figures),
+        tables=tuple(map(_plain_table, finding.tables)),
+        figures=tuple(map(_plain_figure, finding.figures)),
     )
     if not finding.failing_input:
         return evidence
@@ -156,3 +157,36 @@ def _as_evidence(finding: Finding, name: str) -> Evidence:
     if finding.false_alarm is not None:
         return replace(evidence, witness=witness)
     return replace(evidence, outcome=Outcome.REFUTED, witness=witness, trusts=(f"Python function {name}",))
+
+
+def _plain_table(table: Table) -> Table:
+    """With texts for cells, whatever the function put there."""
+    columns, rows = tuple(map(str, table.columns)), tuple(tuple(map(str, row)) for row in table.rows)
+    if any(len(row) != len(columns) for row in rows):
+        raise ClaimkitError(f"each row of the table {table.title!r} needs {len(columns)} cells")
+    return Table(str(table.title), columns, rows)
+
+
+def _plain_figure(figure: Figure) -> Figure:
+    """With tuples of floats, where the function may have put arrays or fractions."""
+
+    def floats(values: Iterable[float]) -> tuple[float, ...]:
+        return tuple(map(float, values))
+
+    def gapped(values: Iterable[float | None]) -> tuple[float | None, ...]:
+        return tuple(None if value is None or not math.isfinite(value) else float(value) for value in values)
+
+    curves = tuple(
+        Curve(str(c.label), floats(c.x), gapped(c.y), floats(c.low), floats(c.high)) for c in figure.curves
+    )
+    for curve in curves:
+        if len(curve.y) != len(curve.x) or {len(curve.low), len(curve.high)} not in ({0}, {len(curve.x)}):
+            raise ClaimkitError(f"the curve {curve.label!r} needs a y, and a band if it has one, for each x")
+    return replace(
+        figure,
+        curves=curves,
+        x=floats(figure.x),
+        y=floats(figure.y),
+        grid=tuple(map(gapped, figure.grid)),
+        marks=tuple((str(label), float(x), float(y)) for label, x, y in figure.marks),
+    )

@@ -22,15 +22,16 @@ from contextlib import suppress
 from importlib import import_module
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import recv_handle
-from pathlib import Path
 from pkgutil import resolve_name
 from typing import NoReturn
+
+from claimkit.engine.workers import describe
 
 RECURSION_LIMIT = 20_000
 STACK_BYTES = 120 * 2**20  # Linux leaves 128 MB free below the stack
 # A worker asks to be replaced once it has grown by this much, so a long run's memory stays level.
 GROWTH_BYTES = 150 * 2**20
-LIBRARIES = ("flint", "hypothesis", "mpmath", "numpy", "scipy", "sympy", "z3")
+LIBRARIES = ("claimkit", "flint", "hypothesis", "mpmath", "numpy", "scipy", "sympy", "z3")
 _PR_SET_PDEATHSIG = 1
 
 
@@ -139,12 +140,3 @@ def _new_libraries(known: set[str]) -> list[str]:
 
 def _peak_bytes() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-
-
-def describe(error: BaseException) -> str:
-    """An exception on one line, with the place that raised it."""
-    last = traceback.extract_tb(error.__traceback__)[-1]
-    message = " ".join(str(error).split())[:300]
-    # A function that was sent by value has lost the name of its file.
-    place = last.name if last.filename.startswith("<") else Path(last.filename).name
-    return f"{type(error).__name__}{': ' * bool(message)}{message} ({place}, line {last.lineno})"

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
 
 from claimkit.core.claim import Claim, Document, problem_of, statement_of
+from claimkit.core.data import files_of
 from claimkit.core.errors import ClaimkitError
 from claimkit.core.evidence import Evidence, Kind, Outcome
 from claimkit.core.result import Reading, Result
@@ -125,7 +126,8 @@ class Session:
             if self._cache:
                 # The problem has definitions and data written into it, and is all that a method sees.
                 steps = [(problem_of(self.claims[used]), self.results[used].verdict) for used in claim.uses]
-                key = digest((problem, lemmas, steps, job))
+                files = [table.sha256 for table in files_of(claim.data.values())]
+                key = digest((problem, lemmas, steps, files, job))
                 stored = self._cache.read(key)
             if stored is None:
                 job = replace(job, statement=jobs.pack(problem, lemmas))

@@ -50,4 +50,10 @@ def allowance(stages: Sequence[Stage], index: int, *, budget: float, used: float
 def modules_of(stages: Sequence[Stage]) -> list[str]:
     """What is worth importing once, before any worker is forked."""
     methods = [stage.method.partition(":")[0] for stage in stages]
-    return ["claimkit.engine.jobs", "ctypes", *methods, *(_LIBRARIES if stages == STAGES else ())]
+    return [
+        "claimkit.engine.jobs",
+        "claimkit.engine.checks",
+        "ctypes",
+        *methods,
+        *(_LIBRARIES if stages == STAGES else ()),
+    ]

@@ -14,11 +14,13 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
 from collections.abc import Generator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from multiprocessing.reduction import send_handle
+from pathlib import Path
 from typing import Any
 
 from claimkit.core.errors import ClaimkitError
@@ -250,3 +252,12 @@ def _cause_of_death(code: int) -> str:
     cause = f"its process died ({signal.strsignal(-code)})"
     # C libraries abort when they are refused memory.
     return cause + (", perhaps at the memory cap" if -code in (signal.SIGABRT, signal.SIGKILL) else "")
+
+
+def describe(error: BaseException) -> str:
+    """An exception on one line, with the place that raised it."""
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    message = " ".join(str(error).split())[:300]
+    # A function that was sent by value has lost the name of its file.
+    place = last.name if last.filename.startswith("<") else Path(last.filename).name
+    return f"{type(error).__name__}{': ' * bool(message)}{message} ({place}, line {last.lineno})"

@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import json
 import os
 import tempfile
@@ -90,6 +91,18 @@ def test_the_verdict_is_computed_again(check):
 def test_a_changed_statement_is_checked_again(check, change):
     check(Claim("a", **KEYS))
     assert not check(Claim("a", **KEYS | change)).cached
+
+
+def test_changed_data_is_checked_again(check, tmp_path):
+    def claim(content):
+        (path := tmp_path / "table.csv").write_text(content)
+        pin = {"file": str(path), "sha256": hashlib.sha256(content.encode()).hexdigest()}
+        return about("x", data={"t": pin}, holds="x < t['a'][1]")
+
+    check(claim("a,b\n1,1\n2,2\n"))
+    assert check(claim("a,b\n1,1\n2,2\n")).cached
+    assert not check(claim("a,b\n3,1\n4,2\n")).cached
+    assert not check(claim("a,b\n1,1\n2,5\n")).cached
 
 
 def test_a_changed_choice_is_checked_again(check):

@@ -54,6 +54,20 @@ def test_attachments_are_kept(check):
     assert (evidence.tables, evidence.figures) == ((table,), (figure,))
 
 
+def test_attachments_may_hold_numbers_and_arrays(check):
+    curve = Curve("c", numpy.arange(2), numpy.array([1, numpy.nan]))
+    finding = Finding(True, tables=[Table("t", ["n"], [[1]])], figures=[Figure("f", curves=[curve])])
+    (evidence,) = check(lambda: finding).evidence
+    assert evidence.tables == (Table("t", ("n",), (("1",),)),)
+    assert evidence.figures[0].curves == (Curve("c", (0.0, 1.0), (1.0, None)),)
+
+
+def test_a_ragged_attachment_is_an_error(check):
+    assert check(lambda: Finding(True, tables=[Table("t", ["a", "b"], [[1]])])).verdict is Verdict.ERROR
+    uneven = Figure("f", curves=[Curve("c", [1, 2], [1])])
+    assert check(lambda: Finding(True, figures=[uneven])).verdict is Verdict.ERROR
+
+
 def test_a_failed_assertion_is_suspect_and_shows_what_was_printed(check):
     def asserting():
         print("the gap is 3")
