@@ -6,14 +6,15 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, fields
 from pathlib import Path
 from types import MappingProxyType
 
 from claimkit.core import values
+from claimkit.core.blame import lower_or_blame
 from claimkit.core.data import read_data, with_data
+from claimkit.core.display import markdown
 from claimkit.core.errors import FormulaError, noting, raise_all, suggestion
-from claimkit.core.lower import lower
 from claimkit.core.problem import Problem
 from claimkit.core.reading import read_statement
 from claimkit.core.syntax import Statement
@@ -88,7 +89,16 @@ class Claim:
         keys = {key: getattr(self, key) for key in _FORMAL if key != "data"}
         keys["define"] = {**self.define, **dict.fromkeys(data, "0")}  # data is named as definitions are
         put("_statement", with_data(read_statement(**keys), data))
-        put("_problem", lower(self._statement))
+        put("_problem", lower_or_blame(self._statement, keys))
+
+    def __repr__(self) -> str:
+        keys = (key.name for key in fields(self) if key.init and key.name not in ("id", "data"))
+        given = {key: value for key in keys if (value := getattr(self, key))}
+        shown = (f"{key}={dict(v) if isinstance(v, Mapping) else v!r}" for key, v in given.items())
+        return f"Claim({', '.join((repr(self.id), *shown))})"
+
+    def _repr_markdown_(self) -> str:
+        return markdown(self, self._statement)
 
     def _require_something_to_check(self) -> None:
         if self.unchecked:

@@ -171,7 +171,7 @@ def make(op: str, *operands: Operand) -> Expr:
     args = tuple(arg if isinstance(arg, Expr) else num(arg) for arg in operands)
     if op in _FOLDS and args[0].op == "num" and args[-1].op == "num":
         value = _FOLDS[op](*(arg.value for arg in args))
-        if value is not None:
+        if value is not None and bits(value) <= 2 * MAX_FOLDED_BITS:
             return num(value)
     return Expr(op, args)
 

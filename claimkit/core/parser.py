@@ -2,17 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
-from functools import cache
+import re
+from collections.abc import Callable, Collection, Mapping
+from functools import cache, lru_cache
 from importlib import resources
 from typing import Any
 
-from lark import Lark, Token, Transformer, UnexpectedCharacters, UnexpectedInput, v_args
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
-from claimkit.core.errors import FormulaError
-from claimkit.core.expr import Expr, num, var
+from claimkit.core import mistakes
+from claimkit.core.errors import FormulaError, raise_all
+from claimkit.core.expr import Expr, num, subterms, var
+from claimkit.core.latex.reader import Reader
+from claimkit.core.latex.sets import read_range
+from claimkit.core.latex.tokens import math_span
+from claimkit.core.limits import MAX_CHARACTERS, shallow
 from claimkit.core.names import resolve
-from claimkit.core.syntax import Range
+from claimkit.core.pasted import ALIASES, clean, refuse_lost_backslash
+from claimkit.core.syntax import Definition, Range, chain
+
+_MOST_UNKNOWN_NAMES = 10  # reported for one formula
 
 
 def _node(op: str) -> Callable[..., Expr]:
@@ -29,8 +38,8 @@ class _Builder(Transformer[Token, Any]):
     minus, power = _node("neg"), _node("^")
 
     def comparison(self, *parts: Any) -> Expr:
-        links = tuple(Expr(str(parts[i]), (parts[i - 1], parts[i + 1])) for i in range(1, len(parts), 2))
-        return links[0] if len(links) == 1 else Expr("chain", links)
+        relations = ("==" if relation == "=" else str(relation) for relation in parts[1::2])
+        return chain([Expr(op, (parts[2 * i], parts[2 * i + 2])) for i, op in enumerate(relations)])
 
     def number(self, token: Token) -> Expr:
         return num(int(token)) if token.isdigit() else Expr("decimal", (), str(token))
@@ -78,28 +87,132 @@ def _parser() -> Lark:
     return Lark(grammar, start=["expression", "range"], parser="lalr", transformer=_Builder())
 
 
+@lru_cache(maxsize=4096)  # ranges and definitions recur
 def _read(text: str, start: str) -> Any:
+    mistakes.screen(text)
     try:
         return _parser().parse(text, start=start)
     except UnexpectedInput as error:
-        if isinstance(error, UnexpectedCharacters):
-            cause, column = f"unexpected {error.char!r}", error.pos_in_stream
-        elif (token := getattr(error, "token", None)) and token.type != "$END":
-            cause, column = f"unexpected {str(token)!r}", token.start_pos
-        else:
-            cause, column = "the formula ends too soon", len(text)
-        raise FormulaError(cause, text=text, column=column) from None
+        raise mistakes.explain(error, text, start) from None
 
 
-def parse(text: str, variables: Collection[str] = (), definitions: Collection[str] = ()) -> Expr:
-    """The tree of a term or formula. Declared names win over built-in ones."""
-    return resolve(_read(text, "expression"), variables, definitions, text)
+def parse(
+    text: str,
+    variables: Collection[str] = (),
+    definitions: Collection[str] = (),
+    *,
+    unsigned: Collection[str] = (),
+) -> Expr:
+    """The tree of a term or formula, plain or in LaTeX. Declared names win over built-in ones.
+
+    `unsigned` names the variables that are never negative.
+    """
+    _require_readable(text)
+    if span := math_span(text):
+        reader = Reader(text, span, variables, _arities(definitions), unsigned)
+        tree = reader.formula()
+        reader.finish()
+    else:
+        tree = _read_plain(text, "expression", variables, definitions)
+    return _resolved(tree, variables, definitions, text)
 
 
 def parse_range(text: str, variables: Collection[str] = (), definitions: Collection[str] = ()) -> Range:
     def resolved(part: Any) -> Any:
         if isinstance(part, tuple):
             return tuple(map(resolved, part))
-        return resolve(part, variables, definitions, text) if isinstance(part, Expr) else part
+        return _resolved(part, variables, definitions, text) if isinstance(part, Expr) else part
 
-    return Range(**{key: resolved(part) for key, part in _read(text, "range").items()})
+    _require_readable(text)
+    kind = re.match(r"\s*(integer|real)\b", text)
+    if span := math_span(text, kind.end() if kind else 0):
+        reader = Reader(text, span, variables, _arities(definitions))
+        parts = dict(vars(read_range(reader)))
+        reader.finish()
+        if kind and parts["choices"]:
+            raise FormulaError(f"a list of values needs no `{kind[1]}` before it", text=text, column=0)
+        parts["integer"] |= bool(kind and kind[1] == "integer")
+    else:
+        parts = _read_plain(text, "range", variables, definitions)
+    return Range(**{key: resolved(part) for key, part in parts.items()})
+
+
+def plain_head(text: str) -> str:
+    """A name or a definition's head in the plain language, whether it is in LaTeX or pasted."""
+    _require_readable(text)
+    span = math_span(text) or ((0, len(text)) if "\\" in text else None)
+    if not span:
+        return clean(text, ["gamma"]).text.strip()
+    reader = Reader(text, span)
+    head = reader.new_name()
+    if reader.skip("("):
+        parameters = [reader.new_name()]
+        while reader.skip(","):
+            parameters.append(reader.new_name())
+        reader.expect(")")
+        head += f"({', '.join(parameters)})"
+    reader.finish()
+    return head
+
+
+def _require_readable(text: str) -> None:
+    if len(text) > MAX_CHARACTERS:
+        raise FormulaError(f"a formula may have at most {MAX_CHARACTERS:,} characters", text=text)
+    if not text.isprintable():
+        refuse_lost_backslash(text, latex="$" in text)
+
+
+def _arities(definitions: Collection[str]) -> dict[str, int]:
+    known = definitions if isinstance(definitions, Mapping) else dict.fromkeys(definitions)
+    return {name: len(it.parameters) if isinstance(it, Definition) else 0 for name, it in known.items()}
+
+
+def _read_plain(text: str, start: str, variables: Collection[str], definitions: Collection[str]) -> Any:
+    cleaned = clean(text, [name for name in ["gamma"] if name in variables or name in definitions])
+    try:
+        return _read(cleaned.text, start)
+    except FormulaError as error:
+        raise FormulaError(error.cause, text=text, column=cleaned.column(error.column or 0)) from None
+
+
+def _resolved(tree: Expr, variables: Collection[str], definitions: Collection[str], text: str) -> Expr:
+    """Resolves the names. Past an unknown one it goes on, so that all of them are reported."""
+    try:
+        tree = _without_aliases(shallow(tree), variables, definitions)
+    except FormulaError as error:
+        raise FormulaError(error.cause, text=text, culprit=error.culprit) from None
+    errors: list[FormulaError] = []
+    excused: list[str] = []
+    while len(errors) < _MOST_UNKNOWN_NAMES:
+        try:
+            result = resolve(tree, variables, [*definitions, *excused] if excused else definitions, text)
+        except FormulaError as error:
+            if error.culprit in excused:
+                break
+            errors.append(mistakes.about_name(error))
+            if not error.cause.startswith("unknown name"):  # an unknown function may bind a variable
+                break
+            excused.append(error.culprit)
+        else:
+            return raise_all(errors) if errors else result
+    raise_all(errors)
+
+
+def _without_aliases(tree: Expr, variables: Collection[str], definitions: Collection[str]) -> Expr:
+    def declared(name: str) -> bool:
+        return name in variables or name in definitions
+
+    nodes = list(subterms(tree))
+    aliased = [n for n in nodes if n.op in ("var", "call") and n.value in ALIASES and not declared(n.value)]
+    # A function's alias may still name a bound variable, as Gamma can.
+    renamed = {node for node in aliased if (node.op == "var") == (ALIASES[node.value] == "oo")}
+    if not renamed:
+        return tree
+    done: dict[Expr, Expr] = {}
+    for node in nodes:
+        name = ALIASES[node.value] if node in renamed else node.value
+        if node in renamed and declared(name):
+            cause = f"{node.value} is the built-in {name}, which a declared name hides; rename that"
+            raise FormulaError(cause, culprit=node.value)
+        done[node] = Expr(node.op, tuple(done[arg] for arg in node.args), name)
+    return done[tree]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from claimkit.core.expr import MINUS_OO, OO, Expr
@@ -16,6 +17,15 @@ from claimkit.core.expr import MINUS_OO, OO, Expr
 #   implies, iff
 #   data             `value` is a table; it stands only as the body of a definition
 #   sequence, fold   vector(f, i, n), and sum(v) and its like; `value` is the name as it was typed
+
+
+def call(name: str, *args: Expr) -> Expr:
+    """An application as a parser builds it, before the name is resolved."""
+    return Expr("call", args, name)
+
+
+def chain(links: Sequence[Expr]) -> Expr:
+    return links[0] if len(links) == 1 else Expr("chain", tuple(links))
 
 
 @dataclass(frozen=True)

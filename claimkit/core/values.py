@@ -7,6 +7,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from claimkit.core.errors import FormulaError, noting, raise_all
+from claimkit.core.pasted import refuse_lost_backslash
 
 
 def described(value: object) -> str:
@@ -26,6 +27,8 @@ def described(value: object) -> str:
 def text(value: object) -> str:
     if not isinstance(value, str):
         raise FormulaError(f"expected text in quotes, not {described(value)}")
+    if not value.isprintable():
+        refuse_lost_backslash(value, latex=False)
     return value
 
 

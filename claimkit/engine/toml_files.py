@@ -15,6 +15,7 @@ from claimkit.core.errors import FormulaError, suggestion
 from claimkit.core.reading import read_definitions
 from claimkit.core.values import described, table, text, texts
 from claimkit.engine.diagnostics import Fault, SourceText
+from claimkit.engine.toml_mistakes import syntax_fault, with_plain_spaces
 from claimkit.engine.toml_places import Address, Place, places
 
 FORMAT = 1
@@ -36,7 +37,7 @@ class TomlFile:
     """Reads one file, and keeps every fault that it meets."""
 
     def __init__(self, source: SourceText) -> None:
-        self.source = source
+        self.source = SourceText(source.path, with_plain_spaces(source.text))
         self.faults: list[Fault] = []
         self.ids: list[tuple[str, int]] = []  # with lines; those of faulty claims too
         self.complete = False  # whether `ids` holds them all
@@ -60,9 +61,7 @@ class TomlFile:
             entries = []
         claims = [self._claim(number, entry, about["define"], top) for number, entry in enumerate(entries)]
         if not entries and about["define"]:
-            try:
-                read_definitions(tuple(about["define"].items()))
-            except FormulaError as error:
+            for error in read_definitions(tuple(about["define"].items())).errors:
                 self._blame(error, ())
         self.complete = bool(entries) or not self.faults
         return Document(
@@ -84,7 +83,7 @@ class TomlFile:
             top = tomllib.loads(self.source.text, parse_float=Decimal)
             self._places = places(self.source.text)
         except tomllib.TOMLDecodeError as error:
-            self.faults.append(_syntax_fault(self.source, str(error)))
+            self.faults.append(syntax_fault(self.source, str(error)))
         except RecursionError:
             self.faults.append(Fault(self.source.path, "its lists or tables are nested too deeply"))
         except (ValueError, ArithmeticError):
@@ -121,7 +120,9 @@ class TomlFile:
         elif isinstance(keys["id"], str):
             self.ids.append((keys["id"], self.source.line_of(self._places[address].key)))
             self._numbers[keys["id"]] = number
-        if shared is None or top["data"] is None:  # without the file's definitions, every use of one would be an error
+        if (
+            shared is None or top["data"] is None
+        ):  # without the file's definitions, every use of one would be an error
             return None
         if isinstance(own := keys.setdefault("define", {}), dict):
             for head in own.keys() & shared.keys():
@@ -162,10 +163,3 @@ class TomlFile:
             place = self._nearest(inner if shared else (*claim, *inner))
             at = place.key if fault.in_name or not fault.key else place.offset(fault.column or 0)
             self.faults.append(self.source.fault(fault.summary, at))
-
-
-def _syntax_fault(source: SourceText, message: str) -> Fault:
-    cause, _, place = message.rpartition(" (at ")
-    numbers = [int(number) for number in re.findall(r"\d+", place)]
-    at = source.offset_of(numbers[0]) + numbers[1] - 1 if numbers else len(source.text.rstrip())
-    return source.fault(f"not valid TOML: {cause[:1].lower()}{cause[1:]}", at)

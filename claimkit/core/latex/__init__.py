@@ -1,0 +1,1 @@
+"""LaTeX, read strictly into the trees of the plain language, and printed from them."""
