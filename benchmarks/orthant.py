@@ -22,7 +22,7 @@ from scipy.stats import multivariate_normal
 
 from claimkit.claims.coin_line import inputs, kernel, posterior
 
-# L, and SciPy's abseps. Its default, 1e-5, takes minutes for each answer at L = 64.
+# L, and SciPy's abseps. At L = 64 its default, 1e-5, is too slow to repeat over many seeds.
 CASES = ((16, 1e-4), (16, 1e-5), (64, 1e-4), (64, 3e-5))
 
 
