@@ -93,6 +93,11 @@ class Balls(Arithmetic[Ball]):
     def join(self, first: Ball, second: Ball) -> Ball:
         return settle(ball(first).union(ball(second)))
 
+    def eliminate(self, op: str, rows: list[list[Ball]]) -> Ball | None:
+        from claimkit.numeric.matrices import eliminate  # which is built on this module
+
+        return eliminate(op, rows)
+
     def bind(self, term: Expr, scope: Scope[Ball]) -> Ball:
         from claimkit.numeric.binders import enclose  # which is built on this module
 

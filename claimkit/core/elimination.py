@@ -78,3 +78,6 @@ def least_pivot(arithmetic: Arithmetic[T], rows: list[list[T]]) -> T | None:
         column = [row[0] for row in rest]
         lower = [arithmetic.reduced(row[1:], apply("/", row[0], pivot), column) for row in rest]
     return least
+
+
+METHODS = {"determinant": determinant, "least_pivot": least_pivot}

@@ -69,6 +69,10 @@ class Arithmetic(ABC, Generic[T]):
         """A value that stands for either of two."""
         raise Unknown
 
+    def eliminate(self, op: str, rows: list[list[T]]) -> T | None:
+        """`determinant` or `least_pivot`. None means that it cannot tell."""
+        return elimination.METHODS[op](self, rows)
+
     def reduced(self, row: Sequence[T], factor: T, other: Sequence[T]) -> list[T]:
         """`row` less `factor` times `other`, which may be longer."""
         return [self.apply("-", a, self.apply("*", factor, b)) for a, b in zip(row, other, strict=False)]
@@ -108,6 +112,11 @@ class Scope(Generic[T]):
         child._known[variable] = value
         child._parent, child._bound, child._terms_left = self, variable.value, self._terms_left
         return child
+
+    def refreshed(self) -> Scope[T]:
+        """This scope, with its allowance of terms restored for one more evaluation."""
+        self._terms_left[0] = self.arithmetic.max_terms
+        return self
 
     def value(self, term: Expr) -> T:
         known = self._known.get(term)
@@ -205,8 +214,7 @@ class Scope(Generic[T]):
         self._terms_left[0] -= count * count
         if count > elimination.MAX_ROWS or self._terms_left[0] < 0:
             raise Unknown
-        method = elimination.determinant if term.op == "determinant" else elimination.least_pivot
-        value = method(self.arithmetic, self._matrix(row, i, count))
+        value = self.arithmetic.eliminate(term.op, self._matrix(row, i, count))
         if value is None:
             raise Unknown
         return value
@@ -296,6 +304,11 @@ class _Crossing(Scope[T]):
     def __init__(self, row: Scope[T], column: Scope[T]) -> None:
         super().__init__(row.arithmetic, {})
         self._row, self._column, self._terms_left = row, column, row._terms_left
+
+    def refreshed(self) -> Scope[T]:
+        """This scope, with its allowance of terms restored for one more evaluation."""
+        self._terms_left[0] = self.arithmetic.max_terms
+        return self
 
     def value(self, term: Expr) -> T:
         if self._column._bound not in term.free:

@@ -279,3 +279,16 @@ def test_misuse_is_explained(holds, message):
 def test_a_size_needs_finitely_many_values():
     with pytest.raises(ClaimkitError, match="size of w must be a constant"):
         problem("w[1] > 0", forall={"d": "integer [1, oo)", "w": "real^d"})
+
+
+@pytest.mark.parametrize(("shift", "definite"), [("0", True), ("-1e-9", True), ("-1/10", False)])
+def test_a_large_irrational_matrix(shift, definite):
+    # The eigenvalues of exp(-abs(i - j)/5) lie just above tanh(1/10), which is 0.0997.
+    matrix = f"(matrix(exp(-abs(i - j)/5), i, j, n) + ({shift})*identity(n))"
+    assert at(f"positive_definite({matrix})", n=40) is definite
+    assert at("abs(schur(matrix(exp(-abs(i - j)/5), i, j, n)) - (1 - exp(-2/5))) < 1e-12", n=40) is True
+
+
+def test_a_singular_irrational_matrix_is_left_undecided():
+    assert at("positive_definite(matrix(cos(i - j), i, j, n))", n=3) is None
+    assert at("det(matrix(cos(i - j), i, j, n)) != 0", n=3) is None
