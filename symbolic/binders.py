@@ -1,0 +1,119 @@
+"""Finding the values of binders, and settling goals about them.
+
+To teach the search a kind of binder, add a `Finder` to `_finders`, and tactics to `_tactics`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from claimkit.core.expr import BINDERS, LIMITS, Expr, is_infinite, make, num, replace, substitute, subterms
+from claimkit.symbolic.attempt import Attempt, Tactic, Tries, first
+from claimkit.symbolic.kernel import binders, limits
+from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, Proof
+
+# Yields tries at a proof of `evaluates(binder, V)` under the attempt's facts, for a V of its own choosing.
+Finder = Callable[[Attempt, Expr], Iterable[Proof | None]]
+
+
+def _finders(binder: Expr) -> list[Finder]:
+    if binder.op in LIMITS:
+        return [_limit]
+    return [_derivative] if binder.op == "diff" else []
+
+
+def _tactics() -> list[Tactic]:
+    """For goals that still hold a binder when no value was found: `finite(T)`, its negation, comparisons."""
+    return [_without_a_value]
+
+
+def is_dear(formula: Expr) -> bool:
+    """Whether evaluating it takes quadrature or the tail of a series."""
+    return any(
+        node.op == "integral"
+        or node.op in LIMITS
+        or (node.op in ("sum", "product") and any(map(is_infinite, node.args)))
+        for node in subterms(formula)
+    )
+
+
+def value_proof(attempt: Attempt, binder: Expr) -> Proof | None:
+    """A proof of `evaluates(binder, V)`. The prover remembers it, so a rule that needs it will find it."""
+    notes, key = attempt.prover.notes, ("value", binder, attempt.facts)
+    known = notes.get(key, -1)
+    if isinstance(known, Proof):
+        return known
+    if isinstance(known, int) and known >= attempt.depth:
+        return None
+    notes[key] = attempt.depth
+    for finder in _finders(binder):
+        if proof := first(finder(attempt, binder)):
+            notes[key] = attempt.prover.remember(proof)
+            return proof
+    return None
+
+
+def value_of(attempt: Attempt, binder: Expr) -> Expr | None:
+    """The binder's value, which may be infinite, if it can be proved."""
+    proof = value_proof(attempt, binder)
+    return None if proof is None else proof.goal.formula.args[1]
+
+
+def evaluate(attempt: Attempt) -> Tries:
+    found = [node for node in subterms(attempt.formula, inside_binders=False) if node.op in BINDERS]
+    for binder in found:
+        if proof := value_proof(attempt, binder):
+            if proof.goal == attempt.goal:
+                yield proof
+            value = proof.goal.formula.args[1]
+            yield attempt.by(binders.value_of_a_binder, binder, value, then=_after(proof))
+            return
+    if found:
+        for tactic in _tactics():
+            yield from tactic(attempt)
+
+
+def _after(proof: Proof) -> Tactic:
+    return lambda attempt: [proof if attempt.goal == proof.goal else attempt.solve()]
+
+
+def _without_a_value(attempt: Attempt) -> Tries:
+    if attempt.formula.op == "finite":
+        yield attempt.by(binders.finite_sum)
+    if attempt.formula.op == "not":
+        yield attempt.by(limits.no_limit, attempt.pause)
+        yield attempt.by(binders.derivative_as_a_limit)
+
+
+def _limit(attempt: Attempt, limit: Expr) -> Tries:
+    if any(node.op in BINDERS for node in subterms(limit.args[0])):
+        yield from _limit_of_binders(attempt, limit)
+    premises = Premises(attempt.facts, lambda goal, _: attempt.prover.solve(goal, 0))
+    value = limits.one_sided(premises, limit, limits.sides_of(limit)[0], attempt.pause)
+    if value is not None:
+        yield attempt.on(make("evaluates", limit, value)).by(limits.asymptotic_expansion, attempt.pause)
+
+
+def _limit_of_binders(attempt: Attempt, limit: Expr) -> Tries:
+    """Writes the binders in the body in closed form, near the point."""
+    for reach in (num(1000), num(1)) if is_infinite(limit.args[2]) else (num(1) / 1000,):
+        body, x, facts = limits.near(limit, Goal(attempt.facts, limit), reach)
+        nearby = attempt.on(attempt.formula, facts)
+        inner = [node for node in subterms(body, inside_binders=False) if node.op in BINDERS]
+        values = {node: value for node in inner if (value := value_of(nearby, node)) is not None}
+        if values and not any(map(is_infinite, values.values())):
+            other = make(limit.op, replace(body, values), x, limit.args[2])
+            if (value := value_of(attempt, other)) is not None:
+                yield attempt.on(make("evaluates", limit, value)).by(
+                    limits.equal_near_the_point, other, reach
+                )
+
+
+def _derivative(attempt: Attempt, binder: Expr) -> Tries:
+    try:
+        value = substitute(binders.derivatives(binder), {binder.args[1].value: binder.args[3]})
+        yield attempt.on(make("evaluates", binder, value)).by(binders.table_derivative)
+    except Declined:
+        pass
+    if (slope := value_of(attempt, binders.difference_quotient(binder, attempt.goal))) is not None:
+        yield attempt.on(make("evaluates", binder, slope)).by(binders.derivative_as_a_limit)

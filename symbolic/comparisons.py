@@ -1,0 +1,233 @@
+"""Tactics for one comparison: cheap ones first, on the goal as it stands and then on its normal form."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+
+from claimkit.core.expr import ZERO, Expr, eq, make, negate, subterms, var
+from claimkit.symbolic import descent, integers, polynomials, smt
+from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.kernel import algebra, logic
+from claimkit.symbolic.kernel.polynomials import UNIT, Atom, Poly
+from claimkit.symbolic.kernel.proof import Declined, gap
+from claimkit.symbolic.shapes import (
+    grouped,
+    is_algebraic,
+    is_comparison,
+    is_exponential,
+    linear_in,
+    monomial_poly,
+)
+
+
+def compare(attempt: Attempt) -> Tries:
+    term, relation = gap(attempt.formula)
+    yield from _waves(attempt, term)
+    if relation == "!=" and (side := attempt.sign(term)):
+        yield attempt.by(algebra.not_zero, side)
+    normal = _normal_formula(attempt)
+    if normal is attempt.formula:
+        yield from _in_normal_form(attempt)
+        return
+    if normal is not None:
+        yield attempt.by(algebra.normal_form, cost=attempt.depth, then=_normalised)
+    yield from smt.decide(attempt)
+    if attempt.depth:
+        yield from descent.bisect(attempt)
+        yield from _pieces(attempt)
+        if normal is not None:
+            yield attempt.by(algebra.normal_form, then=_normalised)
+        yield from integers.induction(attempt)
+        yield from _with_facts(attempt)
+    if attempt.depth >= 2 * BRANCH and not all(map(is_algebraic, (attempt.formula, *attempt.facts))):
+        yield from smt.refine(attempt)
+
+
+def _normal_formula(attempt: Attempt) -> Expr | None:
+    def compute() -> Expr | None:
+        term, relation = gap(attempt.formula)
+        try:
+            return make(
+                relation, algebra.product_of(algebra.essential_factors(attempt.algebra, term, relation)), 0
+            )
+        except Declined:
+            return None
+
+    return attempt.remembered(("normal", attempt.formula), compute)
+
+
+def _normalised(attempt: Attempt) -> Tries:
+    attempt.prover.notes[("normal", attempt.formula), attempt.facts] = attempt.formula
+    yield attempt.solve()
+
+
+def _in_normal_form(attempt: Attempt) -> Tries:
+    term, relation = gap(attempt.formula)
+    if term.op == "*" and len(attempt.form(term).factored[1]) > 1:
+        yield from _factors(attempt, term, relation)
+    poly = attempt.form(term)
+    if len(poly.terms) == 1 and poly.atoms[-1:] and poly.atoms[-1].expr.op in ("sum", "product"):
+        yield from integers.term_by_term(attempt)
+    yield from _with_facts(attempt)
+    yield from _two_terms(attempt, poly)
+    yield from smt.decide(attempt)
+    if not attempt.depth:
+        return
+    yield from polynomials.substitutions(attempt, poly)
+    yield from descent.bisect(attempt)
+    yield from _pieces(attempt)
+    yield from _both_sides(attempt, poly, relation)
+    yield from integers.induction(attempt)
+    if relation != "!=" and not (is_algebraic(term) and attempt.depth < 3 * BRANCH):
+        yield from descent.descend(attempt, poly)
+    yield from integers.steps(attempt)
+    if relation == ">" and attempt.depth >= 3 * BRANCH:
+        yield attempt.by(algebra.both_bounds, cost=2 * BRANCH)
+
+
+def _waves(attempt: Attempt, term: Expr) -> Tries:
+    wave = term.args[0] if term.op == "neg" else term
+    if wave.op in ("sin", "cos"):
+        for sample in attempt.samples():
+            if sample.sign(wave) and (angle := sample.value(wave.args[0])) is not None:
+                yield attempt.by(
+                    algebra.half_turn, math.floor(float(angle) / math.pi + (wave.op == "cos") / 2)
+                )
+                return
+
+
+def _factors(attempt: Attempt, term: Expr, relation: str) -> Tries:
+    left, right = term.args
+    if relation == "!=":
+        yield attempt.by(algebra.signs_of_factors)
+    elif relation != "==":
+        if side := attempt.sign(left) or attempt.sign(right):
+            yield attempt.by(algebra.signs_of_factors, side)
+        else:
+            yield attempt.by(
+                logic.two_cases, _solved(attempt, min(left, right, key=lambda t: t.size)), cost=1
+            )
+
+
+def _solved(attempt: Attempt, term: Expr) -> Expr:
+    """`term >= 0`, or its opposite, as a bound on one variable where that is simple."""
+    poly = attempt.form(term)
+    for name in sorted(term.free, reverse=True):
+        if (line := linear_in(poly, name)) and not line[0].expr.free:
+            return var(name) >= (-line[1] * line[0] ** -1).expr
+    return term >= 0
+
+
+def _switches(attempt: Attempt) -> Iterator[Expr]:
+    """The conditions on which the pieces of the formula turn, innermost first."""
+    for node in subterms(attempt.formula, inside_binders=False):
+        if node.op in ("abs", "min", "max", "sign") and node.free:
+            inner = node.args[0] - node.args[1] if node.args[1:] else node.args[0]
+            if node.op == "sign":
+                yield from (inner > 0, inner < 0)
+            elif not attempt.holds(inner >= 0) and not attempt.holds(inner <= 0):
+                yield _solved(attempt, inner)
+        elif node.op == "cases":
+            for condition in node.args[::2]:
+                yield condition
+                if attempt.holds(condition):
+                    break
+        elif node.op == "^" and node.args[1].op != "num" and not attempt.holds(node.args[0] > 0):
+            yield from (node.args[0] > 0, eq(node.args[0], 0), node.args[1] > 0)
+
+
+def _pieces(attempt: Attempt) -> Tries:
+    open_switches = [c for c in _switches(attempt) if not attempt.holds(c) and not attempt.holds(negate(c))]
+    if open_switches:
+        yield attempt.by(logic.two_cases, min(open_switches, key=lambda condition: condition.size))
+
+
+def _with_facts(attempt: Attempt) -> Tries:
+    """Subtracts the multiple of a fact that removes the goal's most awkward atom."""
+    term, relation = gap(attempt.formula)
+    facts = [
+        f for f in attempt.facts if is_comparison(f) and f.op != "!=" and f.free <= term.free and f.size > 3
+    ]
+    poly = attempt.form(term) if facts else Poly({})
+    for fact in reversed(facts):
+        known, how = attempt.form(gap(fact)[0]), gap(fact)[1]
+        shared = [base for base in known.atoms if base in poly.atoms and base.expr.free]
+        for base in sorted(shared, key=lambda b: (b.expr.op not in ("sum", "product"), -b.expr.size))[:2]:
+            multiplier = _eliminating(poly, known, base)
+            rest = poly - multiplier * known
+            if not attempt.depth and rest.cancelled().expr.free:
+                continue
+            weak = ">=" if how == relation == ">" else relation
+            if (how == "==" or attempt.sign(multiplier.expr) == 1) and attempt.plausible(
+                make(weak, rest.expr, ZERO)
+            ):
+                cost = min(attempt.depth, BRANCH if base.expr.op == "var" else 1)
+                yield attempt.by(algebra.subtract_a_fact, fact, multiplier.expr, cost=cost)
+
+
+def _eliminating(poly: Poly, known: Poly, base: Atom) -> Poly:
+    def top(of: Poly) -> Poly:
+        groups = grouped(of, lambda other: other is base)
+        highest = max((key for key in groups if key), key=lambda key: next(iter(key))[1])
+        return groups[highest] * monomial_poly(highest)
+
+    return (top(poly) * top(known) ** -1).cancelled()
+
+
+def _opposed(attempt: Attempt, left: Poly, right: Poly) -> tuple[Expr, Expr] | None:
+    """The positive one and the negative one, negated, if the samples show them to be so."""
+    match attempt.sign(left.expr), attempt.sign(right.expr):
+        case 1, -1:
+            return left.expr, (-right).expr
+        case -1, 1:
+            return right.expr, (-left).expr
+    return None
+
+
+def _two_terms(attempt: Attempt, poly: Poly) -> Tries:
+    """A difference of two products of exponentials is linear in their logarithms."""
+    groups = grouped(poly, is_exponential)
+    if len(groups) == 2 and all(not c.expr.free for c in groups.values()):
+        left, right = (monomial_poly(key) * c for key, c in groups.items())
+        if sides := _opposed(attempt, left, right):
+            yield attempt.by(algebra.increasing_function, *sides, "log")
+
+
+def _both_sides(attempt: Attempt, poly: Poly, relation: str) -> Tries:
+    """Takes the logarithm, a power or the sine of both sides, where that removes an awkward atom."""
+    if relation == "!=":
+        return
+    groups = grouped(poly, is_exponential)
+    parts = [monomial_poly(key) * c for key, c in groups.items()]
+    # With one plain exponential, differentiating is as good.
+    tangled = any(b.expr.op != "exp" or b.expr.args[0].op != "var" for b in poly.atoms if is_exponential(b))
+    if tangled and 2 <= len(parts) <= 3:
+        part = max(parts, key=lambda p: sum(b.expr.size for b in p.atoms if is_exponential(b)))
+        yield from _isolating(attempt, part, poly - part, "log", cost=1 if len(parts) == 2 else BRANCH)
+    roots = {
+        b: e.denominator
+        for m in poly.terms
+        for b, e in m
+        if e.denominator > 1 and b.expr.op != "exp" and b.expr.free
+    }
+    if roots and not is_algebraic(poly.expr):
+        root = max(roots, key=lambda b: b.order)
+        part = Poly({m: c for m, c in poly.terms.items() if dict(m).get(root, 0).denominator > 1})
+        # Under a root that holds a function, that function is better brought out; otherwise try it last.
+        if roots[root] <= 4 and (not is_algebraic(root.expr) or attempt.depth >= 3 * BRANCH):
+            yield from _isolating(attempt, part, poly - part, roots[root], cost=BRANCH)
+    inverses = grouped(poly, lambda b: b.expr.op in ("asin", "atan"))
+    if (
+        relation == "=="
+        and len(inverses) > 1 - (UNIT not in inverses)
+        and all(c.value is not None for m, c in inverses.items() if m)
+    ):
+        yield attempt.by(algebra.small_angle, cost=BRANCH)
+
+
+def _isolating(attempt: Attempt, part: Poly, rest: Poly, function: str | int, cost: int) -> Tries:
+    if sides := _opposed(attempt, part, rest):
+        yield attempt.by(algebra.increasing_function, *sides, function, cost=cost)
+    elif attempt.sign(part.expr) == 1 and attempt.sign(rest.expr) is None:
+        yield attempt.by(logic.two_cases, _solved(attempt, rest.expr), cost=BRANCH)

@@ -1,0 +1,110 @@
+"""Rules for limits, by asymptotic expansion."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from claimkit.core.definedness import defined
+from claimkit.core.evaluate import Scope, Undefined, Unknown
+from claimkit.core.expr import LIMITS, MINUS_OO, OO, Expr, eq, is_infinite, make, ne, substitute, var
+from claimkit.symbolic.kernel.asymptotics import Asymptotics
+from claimkit.symbolic.kernel.binders import opened, valued
+from claimkit.symbolic.kernel.normal import Algebra
+from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, assuming, firmly, require, rule
+from claimkit.symbolic.kernel.series import FLAT, Field, Series, TooShort, X
+
+Pause = Callable[[], None]
+LENGTHS = (3, 6, 10, 16)
+
+
+def sides_of(limit: Expr) -> tuple[int, ...]:
+    """+1 for an approach from above, and -1 for one from below."""
+    if is_infinite(limit.args[2]):
+        return (-1,) if limit.args[2] is OO else (1,)
+    return {"limit": (1, -1), "limit_right": (1,), "limit_left": (-1,)}[limit.op]
+
+
+def expansion(field: Field, body: Expr, name: str, point: Expr, side: int) -> Series:
+    """`body` as `name` approaches a defined point. Raises `Undefined` if it has no value near the point."""
+    arithmetic = Asymptotics(field)
+    values = {other: Series.of(field.algebra.convert(var(other))) for other in body.free}
+    if is_infinite(point):
+        values[name] = Series.of(-side, X)
+    else:
+        values[name] = field.add(
+            Series.of(field.algebra.convert(point)), Series.of(side, field.raised(X, -1))
+        )
+    try:
+        return Scope(arithmetic, values).value(body)
+    except Unknown:
+        raise Declined from None
+
+
+def one_sided(premises: Premises, limit: Expr, side: int, pause: Pause) -> Expr | None:
+    """The limit from one side, which may be infinite; None if the body is undefined there."""
+    body, variable, point = limit.args
+    premises.need(defined(point))
+    algebra = Algebra(premises)
+    for length in LENGTHS:
+        field = Field(algebra, length, pause)
+        try:
+            series = expansion(field, body, variable.value, point, side)
+            for scale, coefficient in series.terms.items():
+                if field.order(scale, FLAT) > 0 and (sign := field.sign(coefficient)):
+                    return OO if sign > 0 else MINUS_OO
+            return field.split(series)[1].expr
+        except TooShort:
+            continue
+        except Undefined:
+            return None
+    raise Declined
+
+
+@rule("FLINT", "Arb")
+def asymptotic_expansion(goal: Goal, premises: Premises, pause: Pause) -> None:
+    """A limit is read off an expansion of its body with an error term, on each side."""
+    limit, value = valued(goal, *LIMITS)
+    for side in sides_of(limit):
+        found = one_sided(premises, limit, side, pause)
+        if found is not value:
+            if found is None or is_infinite(found) or is_infinite(value):
+                raise Declined
+            premises.need(firmly(eq(found, value)))
+
+
+@rule("FLINT", "Arb")
+def no_limit(goal: Goal, premises: Premises, pause: Pause) -> None:
+    """A limit lacks a value that one side rules out: there the body is undefined, or tends to something else."""
+    require(goal.formula.op == "not" and goal.formula.args[0].op in ("finite", "evaluates"))
+    limit, *value = goal.formula.args[0].args
+    require(limit.op in LIMITS and all(map(is_infinite, value)))
+    found = [one_sided(premises, limit, side, pause) for side in sides_of(limit)]
+    limits = [one for one in found if one is not None]
+    if len(limits) < len(found):
+        return
+    if value:
+        require(any(one is not value[0] for one in limits))
+    elif not any(map(is_infinite, limits)):
+        premises.reduce_to(ne(limits[0], limits[-1]))
+
+
+def near(limit: Expr, goal: Goal, reach: Expr, *more: Expr) -> tuple[Expr, Expr, tuple[Expr, ...]]:
+    """A limit's body and variable, and the facts within `reach` of its point (beyond it, for an infinity)."""
+    body, x = opened(limit, goal, reach, *more)
+    point, sides = limit.args[2], sides_of(limit)
+    if is_infinite(point):
+        return body, x, assuming(goal.facts, x > reach if point is OO else x < -reach)
+    above = x < point + reach if 1 in sides else x < point
+    below = x > point - reach if -1 in sides else x > point
+    return body, x, assuming(goal.facts, below, above, *[ne(x, point)] * (len(sides) == 2))
+
+
+@rule()
+def equal_near_the_point(goal: Goal, premises: Premises, other: Expr, reach: Expr) -> None:
+    """Two bodies that are defined and equal near a point have the same limit. `other` is the second limit."""
+    limit, value = valued(goal, *LIMITS)
+    require(other.op == limit.op and other.args[2] is limit.args[2])
+    premises.need(firmly(reach > 0))
+    body, x, facts = near(limit, goal, reach, other)
+    premises.reduce_to(firmly(eq(body, substitute(other.args[0], {other.args[1].value: x}))), facts)
+    premises.reduce_to(make("evaluates", other, value))

@@ -1,0 +1,83 @@
+"""The method that proves a problem's three obligations, or that its hypotheses cannot be met."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome
+from claimkit.core.expr import FALSE, num
+from claimkit.core.problem import Point, Problem
+from claimkit.core.task import Deadline, Lemma, OutOfTime, Task
+from claimkit.numeric.balls import fraction
+from claimkit.symbolic import smt
+from claimkit.symbolic.attempt import Attempt, Tries, first
+from claimkit.symbolic.kernel import obligations
+from claimkit.symbolic.kernel.proof import Goal, Proof, assuming, record, steps_of
+from claimkit.symbolic.lemmas import with_lemmas
+from claimkit.symbolic.prover import DEPTHS, Prover
+from claimkit.symbolic.witnesses import choices
+
+_SHOWN = {
+    Obligation.SATISFIABLE: "the hypotheses can be met",
+    Obligation.DEFINED: "it is defined wherever they are met",
+    Obligation.TRUE: "it is true wherever they are met",
+}
+
+
+def prove(task: Task) -> Iterator[Evidence]:
+    """Deepens the search for all the obligations together, so that a hard one cannot starve the others."""
+    problem, prover = task.problem, Prover(Deadline(task.seconds))
+    pending = list(Obligation)
+    try:
+        for depth in DEPTHS:
+            for obligation in list(pending):
+                if proof := first(_tries(prover, problem, task.lemmas, obligation, depth)):
+                    pending.remove(obligation)
+                    yield _evidence(proof, Outcome.PROVED, _SHOWN[obligation], (obligation,))
+                elif obligation is Obligation.SATISFIABLE and (
+                    proof := prover.solve(obligations.vacuity(problem), depth)
+                ):
+                    yield _evidence(proof, Outcome.VACUOUS, "no point meets the hypotheses", ())
+                    return
+            if not pending:
+                return
+        outcome = Outcome.INCONCLUSIVE
+    except OutOfTime:
+        outcome = Outcome.TIMED_OUT
+    missing = "; nor that ".join(
+        _SHOWN[obligation].replace("they", "the hypotheses") for obligation in pending
+    )
+    yield Evidence(Kind.SYMBOLIC, "prover", outcome, f"found no proof that {missing}")
+
+
+def _tries(
+    prover: Prover, problem: Problem, lemmas: Sequence[Lemma], obligation: Obligation, depth: int
+) -> Tries:
+    if obligation is Obligation.SATISFIABLE:
+        for point in _admitted_points(prover, problem):
+            yield prover.solve(obligations.satisfiability(problem, point), depth)
+        return
+    if obligation is Obligation.DEFINED:
+        goals: Iterator[Goal] = iter([obligations.definedness(problem)])
+    else:
+        attempt = Attempt(prover, Goal(assuming((), problem.admitted), problem.conclusion), depth)
+        goals = (obligations.truth(problem, chosen) for chosen in choices(attempt, problem))
+    for goal in goals:
+        yield prover.solve(goal, depth)
+        yield from with_lemmas(Attempt(prover, goal, depth), lemmas)
+
+
+def _admitted_points(prover: Prover, problem: Problem) -> Iterator[Point]:
+    facts, names = assuming((), problem.admitted), [variable.name for variable in problem.forall]
+    for sample in islice(prover.samples(facts, frozenset(names)), 2):
+        yield {name: num(fraction(sample.values[name])) for name in names}
+    attempt = Attempt(prover, Goal(facts, FALSE), 0)
+    yield from attempt.remembered("points", lambda: list(smt.solutions(attempt, names)))
+
+
+def _evidence(proof: Proof, outcome: Outcome, detail: str, shown: tuple[Obligation, ...]) -> Evidence:
+    steps, trusts = record(proof)
+    lemmas = tuple(dict.fromkeys(step.lemma for step in steps_of(proof) if step.lemma))
+    method = "z3" if proof.rule == "real arithmetic" else "prover"
+    return Evidence(Kind.SYMBOLIC, method, outcome, detail, shown, steps, trusts, lemmas)

@@ -1,0 +1,117 @@
+"""The tactics that take a goal apart, until only comparisons and binders are left."""
+
+from __future__ import annotations
+
+from itertools import islice
+
+from claimkit.core.expr import FALSE, RELATIONS, Expr, is_infinite
+from claimkit.symbolic import binders, comparisons, integers, smt
+from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.kernel import algebra, enclosures, logic
+from claimkit.symbolic.kernel.binders import finite_against_infinity
+from claimkit.symbolic.kernel.ranges import box_of, truth_on
+from claimkit.symbolic.shapes import forced_value, relevant_facts
+
+FIRST_BITS = 256
+
+
+def by_structure(attempt: Attempt) -> Tries:
+    formula = attempt.formula
+    yield attempt.by(logic.assumption)
+    if attempt.first_time("ranges"):
+        yield attempt.by(enclosures.ranges)
+    if attempt.facts and (forced := forced_value(attempt)):
+        yield attempt.by(logic.substitution, forced)
+        return
+    if formula is FALSE:
+        yield from _absurd(attempt)
+        return
+    if formula.op == "and":
+        yield attempt.by(logic.each_part)
+        if attempt.depth >= BRANCH:
+            yield attempt.by(logic.each_part, in_turn=True, cost=1)
+        return
+    if settled := _settled_disjunction(attempt):
+        yield attempt.by(logic.cases_of_a_fact, settled[0])
+        return
+    if not any(True for _ in attempt.samples()):
+        yield attempt.by(logic.contradiction)
+    elif (facts := relevant_facts(attempt.goal)) != attempt.facts:
+        yield attempt.by(logic.from_facts, facts)
+        return
+    elif any(
+        sample.truth(formula) is False for sample in islice(attempt.samples(), None if attempt.depth else 12)
+    ):
+        return
+    if not formula.free and attempt.first_time("evaluation") and not binders.is_dear(formula):
+        yield attempt.by(enclosures.evaluation, FIRST_BITS)
+    yield from _by_form(attempt)
+    yield from integers.exhaustion(attempt)
+    if not formula.free and attempt.depth and attempt.first_time("long evaluation"):
+        yield attempt.by(enclosures.evaluation, 16_384)
+    for fact in attempt.facts:
+        if fact.op == "or":
+            yield attempt.by(logic.cases_of_a_fact, fact, cost=BRANCH)
+
+
+def _by_form(attempt: Attempt) -> Tries:
+    formula = attempt.formula
+    if formula.op == "or":
+        yield from _one_of(attempt)
+        return
+    yield from binders.evaluate(attempt)
+    if formula.op in RELATIONS:
+        if any(map(is_infinite, formula.args)):
+            yield attempt.by(finite_against_infinity)
+        else:
+            yield from comparisons.compare(attempt)
+    elif (formula.args[0] if formula.op == "not" else formula).op == "integer":
+        yield attempt.by(algebra.whole_number)
+        yield from smt.decide(attempt)
+
+
+def _settled_disjunction(attempt: Attempt) -> list[Expr]:
+    """The facts that are disjunctions of which the ranges leave one part, or that list a variable's values."""
+    box = box_of(attempt.facts, attempt.goal.names) or {}
+    return [
+        fact
+        for fact in attempt.facts
+        if fact.op == "or"
+        and (
+            sum(truth_on(part, box) is not False for part in fact.args) <= 1
+            or (
+                fact.free <= attempt.formula.free
+                and all(p.op == "==" and p.args[0].op == "var" for p in fact.args)
+            )
+        )
+    ]
+
+
+def _one_of(attempt: Attempt) -> Tries:
+    parts = attempt.formula.args
+    samples = list(islice(attempt.samples(), 16))
+    truths = {part: [sample.truth(part) for sample in samples] for part in parts}
+    # Parts that only say where the last one is reached are cheap to assume false, and usually needed.
+    guards = [part for part in parts if part.size <= 12 or True in truths[part]]
+    for part in reversed(parts):
+        if samples and False not in truths[part]:
+            earlier = [other for other in guards if other in parts[: parts.index(part)]]
+            yield attempt.by(logic.one_part, part, earlier)
+    if guards != list(parts):
+        yield attempt.by(logic.one_part, parts[-1], [part for part in guards if part is not parts[-1]])
+    yield attempt.by(logic.one_part, parts[-1], parts[:-1])
+    yield from binders.evaluate(attempt)
+    yield from smt.decide(attempt)
+    for part in parts[-2::-1][:4]:
+        yield attempt.by(logic.one_part, part, [other for other in parts if other is not part], cost=1)
+
+
+def _absurd(attempt: Attempt) -> Tries:
+    """Shows that the facts cannot all hold."""
+    yield from smt.decide(attempt)
+    for fact in sorted(attempt.facts, key=lambda fact: -fact.size)[:3]:
+        yield attempt.by(logic.contradiction, fact, cost=1)
+    yield from integers.exhaustion(attempt)
+    for fact in attempt.facts:
+        if fact.op == "or":
+            yield attempt.by(logic.cases_of_a_fact, fact, cost=1)
