@@ -12,6 +12,16 @@ Point = dict[str, Expr]
 
 
 @dataclass(frozen=True)
+class Root:
+    """A number without a closed form: `term` changes sign as `name` goes from `low` to `high`."""
+
+    name: str
+    term: Expr
+    low: Expr
+    high: Expr
+
+
+@dataclass(frozen=True)
 class Variable:
     """A scalar variable. Its ends and choices may use earlier variables."""
 

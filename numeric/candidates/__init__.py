@@ -1,0 +1,1 @@
+"""The untrusted search for exact points at which some formulas hold. Whatever it finds is only proposed."""
