@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from difflib import get_close_matches
 
-from claimkit.core.errors import FormulaError
+from claimkit.core.errors import FormulaError, suggestion
 from claimkit.core.expr import LIMITS, Expr
 from claimkit.core.functions import ABBREVIATIONS, FUNCTIONS
 
@@ -51,8 +50,7 @@ def resolve(tree: Expr, variables: Collection[str], definitions: Collection[str]
         return FormulaError(cause, text=text, culprit=culprit)
 
     def unknown(kind: str, name: str, known: Collection[str]) -> FormulaError:
-        nearest = get_close_matches(name, sorted(known), n=1)
-        return fail(f"unknown {kind} {name!r}" + (f"; did you mean {nearest[0]!r}?" if nearest else ""), name)
+        return fail(f"unknown {kind} {name[:80]!r}{suggestion(name, known)}", name)
 
     def visit(node: Expr, scope: frozenset[str]) -> Expr:
         name = node.value
