@@ -66,11 +66,15 @@ class Multiprecision(Arithmetic[Number]):
     @contextmanager
     def at(self, point: Mapping[str, Expr], digits: int, *, lenient: bool = False) -> Iterator[Scope[Number]]:
         """A scope at `point`, in which `max_work` operations may be spent."""
-        self.lenient, self.blunt, self.tie_bits = lenient, False, math.inf
+        self.lenient = lenient
+        self.forget_ties()
         self._stop_at, self._next_look = self.work + self.max_work, 0
         with mp.workdps(digits):
             constants = Scope(self, {})
             yield Scope(self, {name: constants.value(value) for name, value in point.items()})
+
+    def forget_ties(self) -> None:
+        self.blunt, self.tie_bits = False, math.inf
 
     def spend(self, work: int) -> None:
         self.work += work

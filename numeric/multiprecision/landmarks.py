@@ -77,11 +77,11 @@ def landmarks(term: Expr, name: str, low: float, high: float, values: Mapping[st
     def at(expr: Expr, places: Array) -> Array:
         return Batch({**values, name: places}).value(expr)
 
-    def roots(expr: Expr, grid: Array) -> Array:
-        signs = np.sign(at(expr, grid))
-        grid, signs = grid[np.abs(signs) == 1], signs[np.abs(signs) == 1]
+    def roots(expr: Expr, mesh: Array) -> Array:
+        signs = np.sign(at(expr, mesh))
+        mesh, signs = mesh[np.abs(signs) == 1], signs[np.abs(signs) == 1]
         change = np.flatnonzero(signs[1:] != signs[:-1])[: MAX_LANDMARKS + 1]
-        left, right, rows = grid[change], grid[change + 1], np.arange(change.size)
+        left, right, rows = mesh[change], mesh[change + 1], np.arange(change.size)
         for _ in range(10 if change.size else 0):
             places = left[:, None] + (right - left)[:, None] * _ZOOM
             places[:, -1] = right
@@ -90,9 +90,9 @@ def landmarks(term: Expr, name: str, low: float, high: float, values: Mapping[st
         return np.where((left <= 0) & (right >= 0), 0, right)
 
     zeros, slopes = _switches(term, name)
-    grid = _grid(low, high)
+    mesh = grid(low, high)
     # The turns go first: a narrow strip has one in it, which shows the two changes of sign.
-    turns = {slope: roots(slope, grid) for slope in slopes}
+    turns = {slope: roots(slope, mesh) for slope in slopes}
     soft = [
         float(place) for places in turns.values() if places.size <= MAX_LANDMARKS // 4 for place in places
     ]
@@ -100,15 +100,15 @@ def landmarks(term: Expr, name: str, low: float, high: float, values: Mapping[st
     for zero in zeros:
         found += [
             Landmark(float(x), zero)
-            for x in roots(zero, np.union1d(grid, [*soft, *(m.place for m in found)]))
+            for x in roots(zero, np.union1d(mesh, [*soft, *(m.place for m in found)]))
         ]
     if len(found) > MAX_LANDMARKS:
         raise Unknown("the integrand has too many kinks")
     for slope, places in turns.items():
         found += [Landmark(float(x), slope) for x in places if x in soft and _touches(zeros, x, at)]
-    heights = np.nan_to_num(np.abs(at(term, grid)), nan=0, posinf=0) if not _has_binder(term) else 0 * grid
+    heights = np.nan_to_num(np.abs(at(term, mesh)), nan=0, posinf=0) if not _has_binder(term) else 0 * mesh
     if math.isinf(high - low) and heights.any():
-        soft.append(float(grid[np.argmax(heights * np.minimum(np.abs(grid), 1e6))]))
+        soft.append(float(mesh[np.argmax(heights * np.minimum(np.abs(mesh), 1e6))]))
     for centre in dict.fromkeys(soft) if not _has_binder(term) else ():
         found += [Landmark(place) for place in _around_peak(centre, min(high - low, 64), at, term)]
     if math.isinf(low) and math.isinf(high) and not found:
@@ -143,14 +143,15 @@ def _around_peak(centre: float, room: float, at: Probe, term: Expr) -> list[floa
     return [centre, centre - 16 * width, centre + 16 * width]
 
 
-def _grid(low: float, high: float) -> Array:
+def grid(low: float, high: float) -> Array:
+    """Places at every scale: near each end, near zero, and far out."""
     parts = [_FAR, -_FAR]
     if math.isfinite(high - low):
         parts.append(low + (high - low) * _UNIT)
     else:
         parts += [end + side * _FAR for end, side in ((low, 1), (high, -1)) if math.isfinite(end)]
-    grid = np.unique(np.concatenate(parts))
-    return grid[(grid >= low) & (grid <= high)]
+    mesh = np.unique(np.concatenate(parts))
+    return mesh[(mesh >= low) & (mesh <= high)]
 
 
 def _distinct(found: list[Landmark], low: float, high: float) -> list[Landmark]:

@@ -1,0 +1,214 @@
+"""Exact points that are likely to meet a claim's ranges and hypotheses."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from functools import lru_cache
+
+import numpy as np
+
+from claimkit.core.evaluate import Undefined, Unknown
+from claimkit.core.expr import TRUE, ZERO, Expr, all_of, conjuncts, is_infinite, make, num, substitute, var
+from claimkit.core.functions import floor
+from claimkit.core.problem import Point, Variable
+from claimkit.numeric.arrays import Array, Batch
+from claimkit.numeric.draws import Draw, pool
+from claimkit.numeric.equations import branch, numerical_root, solve
+from claimkit.numeric.multiprecision import Multiprecision
+
+CANDIDATES = 1024
+SEARCH_ROUNDS = 60
+_UNIT, _MAGNITUDE, _SIGN = (var(f"{field} drawn") for field in Draw._fields)
+# The lower end, the upper end, and the first whole steps from an end or from zero.
+_EDGES = (
+    Draw(Fraction(0), Fraction(0), 1),
+    Draw(Fraction(1), Fraction(1), 1),
+    Draw(Fraction(1, 2), Fraction(1), -1),
+    Draw(Fraction(1, 4), Fraction(1, 2), 1),
+)
+
+
+class Domain:
+    """Where variables range, under assumptions. It proposes points; whoever uses one checks it."""
+
+    def __init__(self, variables: Sequence[Variable], assumptions: Sequence[Expr]) -> None:
+        parts = [part for formula in assumptions for part in conjuncts(formula)]
+        equations = [part for part in parts if part.op == "==" and not any(map(is_infinite, part.args))]
+        self.variables = variables
+        self.solution = solve([part for part in equations if part.args[0] is not part.args[1]], variables)
+        self.free = [v for v in variables if v.name not in self.solution.formulas]
+        self.has_solved = bool(self.solution.formulas or self.solution.remaining)
+        # Floats cannot judge an equation that was solved.
+        kept = [part for part in parts if not (self.has_solved and part in equations)]
+        self.screen = all_of((*(condition for v in variables for condition in v.conditions), *kept))
+        self.rejected = 0  # by the screen, among the candidates passed so far
+        self._screened = bool(parts) and not self.solution.remaining
+
+    def points(self, seed: int) -> Iterator[Point]:
+        """Distinct points: the ends first, then Hypothesis's draws, then what a search in floats finds."""
+        seen = set()
+        for free in self._proposals(seed):
+            point = self.complete(free)
+            if point is None:
+                self.rejected += 1
+            elif (key := tuple(point.values())) not in seen:
+                seen.add(key)
+                yield point
+
+    def complete(self, free: Point) -> Point | None:
+        """The point with these values of the free variables and branches, if the equations have one."""
+        if not self.has_solved:
+            return free
+        free = dict(free)
+        for variable, gap in self.solution.remaining:
+            root = numerical_root(variable, gap, free)
+            if root is None:
+                return None
+            free[variable.name] = root
+        solved = {name: _tidy(substitute(formula, free)) for name, formula in self.solution.formulas.items()}
+        return {v.name: solved[v.name] if v.name in solved else free[v.name] for v in self.variables}
+
+    def _proposals(self, seed: int) -> Iterator[Point]:
+        if not self.variables:
+            yield {}
+            return
+        draws, columns = _draws(seed)
+        rows = _rows(seed, len(self.variables))
+        names = [v.name for v in self.variables]
+
+        def exact(row: Sequence[int]) -> Point:
+            drawn = {name: draws[index] for name, index in zip(names, row, strict=True)}
+            point: Point = {}
+            for v in self.free:
+                point[v.name] = _tidy(substitute(_placement(v), {**point, **drawn[v.name]}))
+            return point | {branch(name): drawn[name][_SIGN.value] for name in self.solution.formulas}
+
+        discrete = all(v.integer or v.choices for v in self.variables)
+        if not self._screened and not discrete:
+            yield from map(exact, rows[: CANDIDATES // 8].tolist())
+            return
+        floats: dict[str, Array] = {}
+        for position, v in enumerate(self.variables):
+            drawn = {name: column[rows[:, position]] for name, column in columns.items()}
+            if v.name in self.solution.formulas:
+                floats[branch(v.name)] = drawn[_SIGN.value]
+            else:
+                floats[v.name] = Batch({**floats, **drawn}).value(_placement(v))
+        verdicts = self._batch(floats).truth(self.screen if self._screened else TRUE)
+        distinct = np.sort(np.unique(np.stack(list(floats.values()), axis=1), axis=0, return_index=True)[1])
+        # Where floats cannot tell, the hypotheses may be undefined: a few such points are worth a look.
+        wanted = (verdicts == 1) | (np.isnan(verdicts) & (np.cumsum(np.isnan(verdicts)) <= 40))
+        wanted[: len(_EDGES)] = True
+        for index in distinct.tolist():
+            if wanted[index]:
+                yield exact(rows[index].tolist())
+            else:
+                self.rejected += 1
+        if self._screened:
+            yield from self._search(floats, seed)
+
+    def _batch(self, floats: Mapping[str, Array]) -> Batch:
+        free = Batch(floats)
+        return Batch({**floats, **{name: free.value(root) for name, root in self.solution.formulas.items()}})
+
+    def _search(self, floats: Mapping[str, Array], seed: int) -> Iterator[Point]:
+        """Differential evolution towards the hypotheses, for those that few draws meet."""
+        names, random = list(floats), np.random.default_rng(seed % 2**64)
+        whole = [name for name in names if any(v.name == name and v.integer for v in self.free)]
+        movable = np.array([any(v.name == name and not v.choices for v in self.free) for name in names])
+
+        def shortfall(members: Array) -> Array:
+            batch = self._batch(dict(zip(names, members.T, strict=True)))
+            margins = [np.minimum(batch.margin(part), 0) for part in conjuncts(self.screen)]
+            missing = sum(np.log1p(-np.nan_to_num(margin, nan=-1e9, neginf=-1e9)) for margin in margins)
+            return np.where(batch.truth(self.screen) == 1, 0, missing + 1e-300)
+
+        members = np.stack(list(floats.values()), axis=1)
+        scores = shortfall(members)
+        best = np.argsort(scores, kind="stable")[:96]
+        members, scores = members[best], scores[best]
+        for _ in range(SEARCH_ROUNDS + 4 * min(len(names), 60)):
+            if not scores.any():
+                break
+            leaders = np.argsort(scores, kind="stable")[random.integers(12, size=len(members))]
+            step = members[leaders] - members + random.permutation(members) - random.permutation(members)
+            moved = movable & (random.random(members.shape) < 0.8)
+            trials = members + moved * step * random.uniform(0.3, 0.9, (len(members), 1))
+            trials = np.where(np.isin(names, whole), np.round(trials), trials)
+            new = shortfall(trials)
+            better = new <= scores
+            members, scores = np.where(better[:, None], trials, members), np.minimum(new, scores)
+        for member in members[(scores == 0) & np.isfinite(members).all(axis=1)].tolist():
+            yield {name: num(Fraction(f"{x:.14g}")) for name, x in zip(names, member, strict=True)}
+
+
+@lru_cache(maxsize=16)
+def _draws(seed: int) -> tuple[list[Point], dict[str, Array]]:
+    draws, names = (*_EDGES, *pool(seed)), [part.value for part in (_UNIT, _MAGNITUDE, _SIGN)]
+    exact = [dict(zip(names, map(num, draw), strict=True)) for draw in draws]
+    return exact, dict(zip(names, np.array(draws, dtype=float).T, strict=True))
+
+
+@lru_cache(maxsize=64)
+def _rows(seed: int, width: int) -> np.ndarray[tuple[int, ...], np.dtype[np.int64]]:
+    """For each candidate, the draw of each variable. Ends and diagonals are where claims are tight."""
+    random, edges = np.random.default_rng(seed % 2**64), len(_EDGES)
+    rows = random.integers(edges, edges + len(pool(seed)), (CANDIDATES, width))
+    if width > 1:
+        on_edge = random.random(rows.shape) < min(0.15, 1 / width)
+        rows = np.where(on_edge, random.integers(edges, size=rows.shape), rows)
+        rows[11::12] = rows[11::12, :1]
+    # A costly claim gets only the first few points, so ordinary ones come between the ends.
+    rows[1 : 2 * edges : 2] = np.arange(edges)[:, None]
+    return rows
+
+
+@lru_cache(maxsize=4096)
+def _placement(variable: Variable) -> Expr:
+    """The variable's value, from a draw and the earlier variables."""
+    low, high = variable.low, variable.high
+    if variable.choices:
+        count = len(variable.choices)
+        parts = (
+            (_UNIT < Fraction(j, count) if j < count else TRUE, c) for j, c in enumerate(variable.choices, 1)
+        )
+        return make("cases", *(item for pair in parts for item in pair))
+    step = floor(4 * _MAGNITUDE) if variable.integer else _MAGNITUDE
+    if variable.integer and not is_infinite(low):
+        low = floor(low) + 1 if variable.low_open else make("ceil", low)
+    if variable.integer and not is_infinite(high):
+        high = make("ceil", high) - 1 if variable.high_open else floor(high)
+    if is_infinite(low):
+        return _SIGN * step if is_infinite(high) else high - step
+    if is_infinite(high):
+        return low + step
+    if variable.integer:
+        return make("min", low + floor(_UNIT * (high - low + 1)), high)
+    if low is ZERO:
+        return _UNIT * high
+    between = low + _UNIT * (high - low)
+    return between if between.size == 5 else make("cases", _UNIT <= 0, low, _UNIT >= 1, high, TRUE, between)
+
+
+def _tidy(value: Expr) -> Expr:
+    """A term without variables as a rational, if it plainly is one, or as the case that applies."""
+    if value.op == "num":
+        return value
+    try:
+        with Multiprecision(max_work=2000).at({}, 30) as scope:
+            while value.op == "cases":
+                pairs = zip(value.args[::2], value.args[1::2], strict=True)
+                value = next(taken for condition, taken in pairs if scope.truth(condition))
+            number = scope.value(value)
+    except (Unknown, Undefined, StopIteration):
+        return value
+    return num(number) if isinstance(number, Fraction) else value
+
+
+def simpler_values(value: Expr) -> list[Expr]:
+    """Stand-ins for a coordinate, from the simplest to the value itself."""
+    approximate = float(Batch({}).value(value))
+    rounded = [Fraction(f"{approximate:.{digits}g}") for digits in (1, 2, 3, 6) if np.isfinite(approximate)]
+    found = list(dict.fromkeys([*map(num, (0, 1, -1, 2, Fraction(1, 2), *rounded)), value]))
+    return found[: [other is value for other in found].index(True) + 1]
