@@ -31,7 +31,7 @@ def lower_or_blame(statement: Statement, typed: Mapping[str, Any]) -> Problem:
             errors.append(_placed(error, key, entry, typed, statement))
             if key in ("forall", "exists"):  # every later part holds this range too
                 break
-    raise_all(errors or [whole])
+    return raise_all(errors or [whole])
 
 
 def _lower(statement: Statement) -> Problem:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass, field, fields
+from functools import wraps
 from pathlib import Path
 from types import MappingProxyType
 
@@ -22,7 +23,8 @@ from claimkit.core.verdict import Verdict
 
 # The file and line of each call that led to a claim, up to the top level of a module.
 Origin = tuple[tuple[str, int], ...]
-_collector: ContextVar[Callable[[FormulaError, Origin], None] | None] = ContextVar("collector", default=None)
+Watcher = Callable[["Claim", FormulaError | None], None]
+_watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +60,15 @@ class Claim:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "_origin", _callers())
+        watcher, fault = _watcher.get(), None
         try:
             self._read()
         except FormulaError as error:
-            if not (collect := _collector.get()):
-                raise error.with_traceback(None) from None
-            collect(error, self._origin)
+            fault = error.with_traceback(None)
+        if watcher:
+            watcher(self, fault)
+        elif fault:
+            raise fault
 
     def _read(self) -> None:
         def put(key: str, value: object) -> None:
@@ -94,6 +99,7 @@ class Claim:
     def __repr__(self) -> str:
         keys = (key.name for key in fields(self) if key.init and key.name not in ("id", "data"))
         given = {key: value for key in keys if (value := getattr(self, key))}
+        given |= {"expect": str(self.expect)} if self.expect else {}
         shown = (f"{key}={dict(v) if isinstance(v, Mapping) else v!r}" for key, v in given.items())
         return f"Claim({', '.join((repr(self.id), *shown))})"
 
@@ -110,6 +116,22 @@ class Claim:
                     "an argument needs steps (`uses`) or a statement (`holds`)", key="argument"
                 )
             raise FormulaError("the claim has no `holds`; if it cannot be checked, say why in `unchecked`")
+
+
+def _naming_unknown_keys(init: Callable[..., None]) -> Callable[..., None]:
+    known = list(inspect.signature(init).parameters)[1:]
+
+    @wraps(init)
+    def checked(self: Claim, *args: object, **keys: object) -> None:
+        for key in keys:
+            if key not in known:
+                raise FormulaError(f"unknown key {key!r}{suggestion(key, known)}")
+        init(self, *args, **keys)
+
+    return checked
+
+
+Claim.__init__ = _naming_unknown_keys(Claim.__init__)  # type: ignore[method-assign]
 
 
 def _id(value: object) -> str:
@@ -157,20 +179,21 @@ def _callers() -> Origin:
     frame = inspect.currentframe()
     found = []
     while frame and (frame := frame.f_back):
-        found.append((frame.f_code.co_filename, frame.f_lineno))
+        if frame.f_globals is not globals():
+            found.append((frame.f_code.co_filename, frame.f_lineno))
         if frame.f_code.co_name == "<module>":
             break
     return tuple(found)
 
 
 @contextmanager
-def collecting_faults(collect: Callable[[FormulaError, Origin], None]) -> Iterator[None]:
-    """Inside, a faulty claim is handed to `collect` instead of raising, and must not be used."""
-    token = _collector.set(collect)
+def watching(watcher: Watcher) -> Iterator[None]:
+    """Inside, each new claim goes to `watcher` with its fault, if it has one, which is then not raised."""
+    token = _watcher.set(watcher)
     try:
         yield
     finally:
-        _collector.reset(token)
+        _watcher.reset(token)
 
 
 def origin_of(claim: Claim) -> Origin:

@@ -195,7 +195,7 @@ def _resolved(tree: Expr, variables: Collection[str], definitions: Collection[st
             excused.append(error.culprit)
         else:
             return raise_all(errors) if errors else result
-    raise_all(errors)
+    return raise_all(errors)
 
 
 def _without_aliases(tree: Expr, variables: Collection[str], definitions: Collection[str]) -> Expr:

@@ -15,7 +15,7 @@ from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
 
-from claimkit.core.claim import Claim, Document, Origin, collecting_faults, origin_of
+from claimkit.core.claim import Claim, Document, Origin, origin_of, watching
 from claimkit.core.errors import ClaimkitError, FormulaError
 from claimkit.engine.diagnostics import Fault, SourceText
 
@@ -32,14 +32,16 @@ class PythonFile:
         self.faults: list[Fault] = []
         self.ids: list[tuple[str, int]] = []
         self.complete = False
+        self._written: list[Claim] = []  # at the top level of this file
 
     def read(self, sha256: str) -> Document:
         module = self._run()
         if module is None or self.faults:
             return Document("", (), self.source.path)
-        claims = tuple(dict.fromkeys(_claims_in(list(vars(module).values()), set())))
+        claims = tuple(dict.fromkeys(_claims_in(vars(module), set())))
         self.ids = [(claim.id, self._line(origin_of(claim))) for claim in claims]
-        self.complete = True
+        self._refuse_lost_claims(module)
+        self.complete = not self.faults
         title, _, note = inspect.cleandoc(module.__doc__ or "").partition("\n\n")
         title = " ".join(title.split()).removesuffix(".")
         return Document(title, claims, self.source.path, sha256, note, lines=dict(self.ids))
@@ -59,7 +61,7 @@ class PythonFile:
             if name := _bundled_name(self.path):
                 return importlib.import_module(name)
             code = compile(self.source.text, str(self.path), "exec", dont_inherit=True)
-            with _private_module(self.path) as module, collecting_faults(self._blame):
+            with _private_module(self.path) as module, watching(self._note):
                 exec(code, vars(module))
             return module
         except SyntaxError as error:
@@ -80,9 +82,27 @@ class PythonFile:
             cause = error.summary
         self.faults.append(self.source.fault_on_line(cause, lines[-1] if lines else 0))
 
-    def _blame(self, error: FormulaError, origin: Origin) -> None:
-        for fault in error.faults:
+    def _note(self, claim: Claim, error: FormulaError | None) -> None:
+        origin = origin_of(claim)
+        for fault in error.faults if error else ():
             self.faults.append(self._fault_at(fault.summary, origin, fault.text, fault.column or 0))
+        if len(origin) == 1 and self.made(claim):
+            self._written.append(claim)
+
+    def _refuse_lost_claims(self, module: ModuleType) -> None:
+        """A claim that is written down but not found would go unchecked, and nobody would know."""
+        kept = dict(self.ids)
+        for claim in self._written:
+            if claim.id not in kept:
+                cause = (
+                    f"the claim {claim.id!r} is never kept; give it a name of its own, or put it in a list"
+                )
+                self.faults.append(self.source.fault_on_line(cause, self._line(origin_of(claim))))
+        for name, value in vars(module).items():
+            if inspect.isgenerator(value) and value.gi_frame and "Claim" in value.gi_code.co_names:
+                cause = f"the claims of {name} are never made; write list(...) around the generator"
+                line = value.gi_code.co_firstlineno if value.gi_code.co_filename == str(self.path) else 0
+                self.faults.append(self.source.fault_on_line(cause, line))
 
     def _fault_at(self, cause: str, origin: Origin, text: str, column: int) -> Fault:
         """Points into the string, if it stands in the call as it is."""
@@ -105,8 +125,7 @@ def _claims_in(value: object, seen: set[int]) -> Iterator[Claim]:
     elif isinstance(value, list | tuple | dict) and id(value) not in seen:
         seen.add(id(value))
         for item in value.values() if isinstance(value, dict) else value:
-            if isinstance(item, Claim | list | tuple):
-                yield from _claims_in(item, seen)
+            yield from _claims_in(item, seen)
 
 
 def _bundled_name(path: Path) -> str | None:

@@ -158,7 +158,7 @@ class TomlFile:
 
     def _blame(self, error: FormulaError, claim: Address) -> None:
         for fault in error.faults:
-            inner: Address = tuple(part for part in (fault.key, fault.entry) if part not in ("", None))  # type: ignore[misc]
+            inner: Address = tuple(part for part in (fault.key or None, fault.entry) if part is not None)
             shared = (*claim, *inner) not in self._places and inner[:1] in (("define",), ("data",))
             place = self._nearest(inner if shared else (*claim, *inner))
             at = place.key if fault.in_name or not fault.key else place.offset(fault.column or 0)

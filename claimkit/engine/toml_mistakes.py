@@ -39,8 +39,8 @@ def _advice(cause: str, line: str, at: int) -> tuple[str, int]:
             return f"{curly[0][0]} is a curly quote; type a straight one", curly.start()
         if here in ("", "\n"):
             return "the quotes are not closed; text over several lines goes in triple quotes", at
-    if comma := re.search("[0-9],[0-9]", line[max(at - 2, 0) : at + 4]):
-        return "a decimal point is a dot, not a comma", max(at - 2, 0) + comma.start() + 1
+    if comma := re.search(r"=\s*[-+]?[0-9]+(,)[0-9]", line):
+        return "a decimal point is a dot, not a comma", comma.start(1)
     if cause.startswith(("Cannot overwrite", "Duplicate")):
         return "this key is given twice; is a [[claim]] line missing above it?", len(line) - len(
             line.lstrip()

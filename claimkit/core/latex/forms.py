@@ -229,7 +229,7 @@ def environment(reader: Reader) -> Expr:
     opening = reader.take()
     if opening.text not in ("cases", "dcases", *_MATRICES):
         raise reader.fail(f"the environment {opening.text} is not read; cases and pmatrix are", opening)
-    rows = []
+    rows: list[list[Expr]] = []
     while not rows or (reader.skip("\\\\") and reader.peek().kind != "end"):
         if opening.text in _MATRICES:
             rows.append([reader.sum()])

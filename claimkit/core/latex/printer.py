@@ -113,8 +113,8 @@ def _write(node: Expr) -> tuple[str, int]:
         case Expr("binomial", (top, bottom)):
             return rf"\binom{{{latex(top)}}}{{{latex(bottom)}}}", ATOM
         case Expr("index", (indexed, *indices)):
-            base = latex(indexed, ATOM)
-            return f"{f'{{{base}}}' if '_' in base else base}_{{{_listed(tuple(indices))}}}", ATOM
+            stem = latex(indexed, ATOM)
+            return f"{f'{{{stem}}}' if '_' in stem else stem}_{{{_listed(tuple(indices))}}}", ATOM
         case Expr("vector", entries):
             return rf"\left[{_listed(entries)}\right]", ATOM
         case Expr("cases", args):

@@ -84,9 +84,9 @@ class Reader(Cursor):
         return Expr("iff", (left, self._implication())) if self.skip("iff") else left
 
     def _implication(self) -> Expr:
-        sides = []
+        sides: list[Expr] = []
         while not sides or self.skip("implies"):
-            options = []
+            options: list[Expr] = []
             while not options or self.skip("or"):
                 parts = [self._comparison()]
                 while self.skip("and"):

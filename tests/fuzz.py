@@ -1,0 +1,127 @@
+"""What must hold for any input at all, and a coverage-guided search for input that breaks it.
+
+    uv run --with atheris python tests/fuzz.py latex -max_total_time=120
+
+The targets are plain, latex and toml; libFuzzer takes the other arguments. tests/core/test_any_input.py
+runs the same checks on seeded input.
+"""
+
+import contextlib
+import sys
+import tomllib
+
+if __name__ == "__main__":
+    import atheris
+
+with atheris.instrument_imports(include=["claimkit"]) if __name__ == "__main__" else contextlib.nullcontext():
+    from claimkit.core.claim import Claim
+    from claimkit.core.errors import FormulaError
+    from claimkit.core.expr import subterms
+    from claimkit.core.latex.printer import latex
+    from claimkit.core.parser import parse, parse_range
+    from claimkit.core.printer import show, show_range
+    from claimkit.core.reading import read_definitions
+    from claimkit.engine.diagnostics import SourceText
+    from claimkit.engine.toml_files import TomlFile
+    from claimkit.engine.toml_places import places
+
+FORALL = {
+    "x": "real",
+    "y": "(0, oo)",
+    "n": "integer [1, oo)",
+    "delta": "(0, 1)",
+    "x_1": "real",
+    "v": "real^2",
+}
+DEFINE = {"f(x)": "x^2", "c": "2"}
+DEFINITIONS = read_definitions(tuple(DEFINE.items())).by_name
+
+_SHARED = "x y n v f c e k d 0 1 2 10 .5 + - / ^ ( ) [ ] { } , < > = _ ' ! | ≤ − × π ∞ ² ⁻ ₁ δ √ ℝ"
+WORDS = {
+    "plain": f"{_SHARED} * ** <= == != and or not implies iff pi oo inf 1e-3 sin( ln( max( sum( integral( diff( "
+    "limit( cases( norm( integer real x_1 ⌊ ⌋ ½ Γ( , k, 1, n) (x) (x+1)".split(),
+    "latex": rf"""{_SHARED} \frac \sqrt \left \right \lvert \rvert \| \lceil \rceil \le \ne \cdot \, \quad \int
+    \int_0^1 \,dx \mathrm{{d}} \sum \sum_{{k=1}}^n \prod_{{k=1}}^n \lim_{{k\to0^+}} \lim \to \binom \sin \log \max
+    \operatorname{{erf}} \operatorname{{sum}} \delta \pi \infty \in \mathbb{{R}} \mathbb{{1}} \{{ \}} \dots \land
+    \implies \begin{{cases}} \end{{cases}} \begin{{pmatrix}} \end{{pmatrix}} & \\ \text{{otherwise}} \over \hat
+    \frac{{d}}{{dx}} {{x}} {{x+1}} (x) (x+1) $""".split(),
+    "toml": [
+        *["[", "]", "{", "}", "=", ",", ".", '"', "'", '"""', "'''", "#", "\\", "0.5", "1", "inf", "true", "id", "holds", "uses", "forall", "define", "data", "x", "claim"],
+        *(
+            "\n",
+            "\n[[claim]]\n",
+            "\n[define]\n",
+            '\nid = "a"\n',
+            '\nholds = "x > 0"\n',
+            '"real"',
+            "\nuses = ",
+        ),
+    ],
+}
+
+
+def _or_refused(read, text):
+    try:
+        return read(text, FORALL, DEFINITIONS)
+    except FormulaError as error:
+        assert all(0 <= (fault.column or 0) <= len(text) for fault in error.faults)
+        assert str(error)
+        return None
+
+
+def formula(text):
+    """It is refused, or else its tree survives printing in both notations. Returns whether it was read."""
+    if (where := _or_refused(parse_range, text)) is not None:
+        assert show_range(parse_range(show_range(where), FORALL, DEFINITIONS)) == show_range(where)
+    if (tree := _or_refused(parse, text)) is None:
+        return False
+    assert parse(show(tree), FORALL, DEFINITIONS) is tree
+    if not any(node.op == "decimal" for node in subterms(tree)):  # 1e-3 is printed as a product
+        again = _or_refused(parse, f"${latex(tree)}$")
+        assert again is None or again is tree
+    with contextlib.suppress(FormulaError):
+        Claim("fuzzed", define=DEFINE, forall=FORALL, holds=text)
+    return True
+
+
+def toml(text):
+    """It is read or refused, and the places that errors point at are those of tomllib's values."""
+    text = text.replace("\r", "\n")
+    file = TomlFile(SourceText("fuzzed.toml", text))
+    file.read("")
+    assert all(str(fault) for fault in file.faults)
+    try:
+        top = tomllib.loads(text)
+    except (ValueError, RecursionError):
+        return False
+    assert set(places(text)) == set(_addresses(top, ()))
+    return True
+
+
+def _addresses(value, address):
+    inner = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
+    for key, item in inner:
+        yield (*address, key)
+        yield from _addresses(item, (*address, key))
+
+
+TARGETS = {"plain": formula, "latex": lambda text: formula(f"${text}$"), "toml": toml}
+
+if __name__ == "__main__":
+    target = sys.argv.pop(1)
+
+    def attempt(data):
+        """A high byte stands for a whole word, so that most input gets past the tokenizer."""
+        words = WORDS[target]
+        if data[:1] == b"\0":
+            text = data[1:].decode(errors="replace")
+        else:
+            text = "".join(chr(byte) if byte < 128 else words[(byte - 128) % len(words)] for byte in data)
+        try:
+            TARGETS[target](text)
+        except Exception:
+            print(f"failing input: {text!r}")
+            raise
+
+    atheris.Setup(sys.argv, attempt)
+    atheris.Fuzz()
