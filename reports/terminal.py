@@ -133,7 +133,8 @@ def _failure_lines(result: Result) -> Iterator[Text]:
 
 
 def _summary(item: Evidence) -> str:
-    return f"{item.method}: {wording.finding(item)}" + (f" ({item.detail})" if item.detail else "")
+    detail = wording.detail(item)
+    return f"{item.method}: {wording.finding(item)}" + (f" ({detail})" if detail else "")
 
 
 def _claim_lines(result: Result) -> Iterator[Text]:
@@ -155,14 +156,10 @@ def _claim_lines(result: Result) -> Iterator[Text]:
 
 def _evidence_lines(item: Evidence, result: Result) -> Iterator[Text]:
     yield Text.assemble("  ", (f"{item.kind}, {one_line(item.method)}: ", "bold"), wording.finding(item))
-    lines = [("detail", item.detail)]
+    lines = [("detail", wording.detail(item))]
     if item.witness and item.witness != result.witness:
         lines += wording.witness_lines(item.witness)
-    if item.sampling:
-        lines += wording.sampling_lines(item.sampling)
-    if item.false_alarm is not None:
-        lines.append(("false alarm", f"probability {item.false_alarm:.2g}"))
-    yield from _labelled([*lines, ("lemmas", ", ".join(item.lemmas)), ("trusts", ", ".join(item.trusts))], 4)
+    yield from _labelled([*lines, *wording.particulars(item)], 4)
     if item.proof and item.outcome is not Outcome.DISMISSED:
         yield from _proof_lines(item.proof)
 

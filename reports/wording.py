@@ -171,6 +171,23 @@ def sampling_lines(sampling: Sampling) -> list[tuple[str, str]]:
     return lines
 
 
+def particulars(item: Evidence) -> list[tuple[str, str]]:
+    """The points that a method tried, and what its finding rests on. A line may be empty."""
+    alarm = "" if item.false_alarm is None else f"probability {item.false_alarm:.2g}"
+    return [
+        *(sampling_lines(item.sampling) if item.sampling else ()),
+        ("false alarm", alarm),
+        ("lemmas", ", ".join(item.lemmas)),
+        ("trusts", ", ".join(item.trusts)),
+    ]
+
+
+def detail(item: Evidence) -> str:
+    """The method's own words, unless they only name the obligation, as `finding` does."""
+    repeats = item.outcome is Outcome.PROVED and len(item.obligations) == 1 and item.proof
+    return "" if repeats else item.detail
+
+
 def is_attachment(item: Evidence) -> bool:
     """Whether it only carries pictures or tables, and has no finding to tell."""
     found = item.witness or item.sampling or item.proof or item.outcome is not Outcome.INCONCLUSIVE
@@ -199,7 +216,7 @@ def open_suspect(result: Result) -> Evidence | None:
 def reason(result: Result) -> str:
     """Why the claim has its verdict, in one line."""
 
-    def detail(*outcomes: Outcome) -> str:
+    def said(*outcomes: Outcome) -> str:
         items = (item for item in reversed(result.evidence) if item.outcome in outcomes)
         return next((item.detail.strip().splitlines()[-1] for item in items if item.detail.strip()), "")
 
@@ -216,19 +233,19 @@ def reason(result: Result) -> str:
         case Verdict.REFUTED if witness and witness.failing:
             return comparison_text(witness.failing[0])
         case Verdict.REFUTED:
-            return detail(Outcome.REFUTED) or "its negation is proved"
+            return said(Outcome.REFUTED) or "its negation is proved"
         case Verdict.ILL_POSED if witness:
             return f"{witness.undefined or 'it'} is undefined{at}"
         case Verdict.ILL_POSED:
-            return detail(Outcome.UNDEFINED, Outcome.VACUOUS) or "no point meets its hypotheses"
+            return said(Outcome.UNDEFINED, Outcome.VACUOUS) or "no point meets its hypotheses"
         case Verdict.ERROR if any(item.outcome is Outcome.PROVED for item in result.evidence):
             return f"a proof contradicts a failure{at}; this is a fault in claimkit"
         case Verdict.ERROR:
-            return f"every method crashed: {detail(Outcome.CRASHED)}".removesuffix(": ")
+            return f"every method crashed: {said(Outcome.CRASHED)}".removesuffix(": ")
         case Verdict.SUPPORTED if held and held.sampling and held.sampling.tried > 1:
             return f"held at {counted(held.sampling.tried, 'point')}"
         case Verdict.SUPPORTED if held:
-            return detail(Outcome.HELD) or "held numerically"
+            return said(Outcome.HELD) or "held numerically"
         case Verdict.SUPPORTED:
             return "its written argument uses a step that is only supported"
         case Verdict.ARGUED:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import pkgutil
 from dataclasses import dataclass, field
 
 from claimkit.core.evidence import Evidence, Outcome, Witness
@@ -54,6 +55,15 @@ class Result:
     document: str = ""  # the `path` of its Source
     line: int = 0
     cached: bool = False
+
+    def __repr__(self) -> str:
+        point = ", ".join(f"{name} = {value}" for name, value in (self.counterexample or {}).items())
+        return f"<Result {self.id!r}: {self.verdict}{f' at {point}' if point else ''}>"
+
+    def _repr_html_(self) -> str:
+        # Only a notebook calls this. The renderer is found by name, since reports stand on core.
+        fragment: str = pkgutil.resolve_name("claimkit.reports.page:fragment")(self)
+        return fragment
 
     @property
     def _decisive(self) -> list[Evidence]:

@@ -1,0 +1,103 @@
+"""The formulas of a result, which are saved as text, as HTML. What cannot be read is shown as it is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+
+from markupsafe import Markup
+
+from claimkit.core.errors import ClaimkitError
+from claimkit.core.expr import Expr
+from claimkit.core.names import ARITIES, CONSTANTS, KEYWORDS
+from claimkit.core.parser import parse, parse_range
+from claimkit.core.printer import show, show_range
+from claimkit.core.result import Reading
+from claimkit.reports import mathml
+from claimkit.reports.wording import printable
+
+LONGEST = 1500  # characters; a longer formula reads better as text, which wraps anywhere
+_NAME = re.compile(r"'[^']*'|(?<![\w.])([^\W\d]\w*)(\()?")
+
+
+class _Misread(ClaimkitError):
+    """The text parses, but as something else: it was prose, or was cut short."""
+
+
+def names_in(text: str) -> set[str]:
+    return {match[1] for match in _NAME.finditer(text) if match[1]}
+
+
+def code(text: str) -> Markup:
+    return Markup("<code>{}</code>").format(printable(text))
+
+
+class Typesetter:
+    """Typesets the formulas of one claim, whose declared names win over built-in ones."""
+
+    def __init__(self, statement: Reading) -> None:
+        self._variables = frozenset((*statement.forall, *statement.exists))
+        self._definitions = frozenset(head.partition("(")[0] for head in statement.define)
+
+    def formula(self, text: str, longest: int = LONGEST) -> Markup:
+        return _or_text(text, lambda: mathml.formula(self._tree(text)), longest)
+
+    def value(self, text: str) -> Markup:
+        """An exact value, or `midpoint +/- error`."""
+        middle, sign, error = text.partition(" +/- ")
+        if not sign:
+            return self.formula(text, 120)
+        return _or_text(text, lambda: mathml.approximation(self._tree(middle), self._tree(error)), 60)
+
+    def equation(self, name: str, value: str) -> Markup:
+        return _or_text(f"{name} = {value}", lambda: mathml.equation(self._tree(name), self._tree(value)))
+
+    def definition(self, head: str, body: str) -> Markup:
+        parameters = frozenset(names_in(head.partition("(")[2]))  # a definition sees no other variable
+
+        def write() -> str:
+            left, right = (_tree(text, parameters, self._definitions) for text in (head, body))
+            return mathml.equation(left, right, "≔")
+
+        return _or_text(f"{head} = {body}", write)
+
+    def membership(self, name: str, text: str) -> Markup:
+        def write() -> str:
+            where = parse_range(text, *_scope(text, self._variables, self._definitions))
+            _require_same(show_range(where), text)
+            return mathml.membership(name, where)
+
+        return _or_text(f"{name} in {text}", write)
+
+    def _tree(self, text: str) -> Expr:
+        return _tree(text, self._variables, self._definitions)
+
+
+def _or_text(text: str, write: Callable[[], str], longest: int = LONGEST) -> Markup:
+    try:
+        return Markup(write()) if len(text) <= longest else code(text)
+    except (ClaimkitError, RecursionError):
+        return code(text)
+
+
+@lru_cache(maxsize=4096)
+def _tree(text: str, variables: frozenset[str], definitions: frozenset[str]) -> Expr:
+    tree = parse(text, *_scope(text, variables, definitions))
+    _require_same(show(tree), text)
+    return tree
+
+
+def _require_same(printed: str, text: str) -> None:
+    if printed.replace(" ", "") != text.replace(" ", ""):
+        raise _Misread
+
+
+def _scope(text: str, variables: frozenset[str], definitions: frozenset[str]) -> tuple[set[str], set[str]]:
+    """The declared names, and those that only a proof uses: its own variables and forms."""
+    found = [(match[1], bool(match[2])) for match in _NAME.finditer(text) if match[1]]
+    found = [(name, applied) for name, applied in found if name not in KEYWORDS and name not in definitions]
+    return (
+        {*variables, *(name for name, applied in found if not applied and name not in CONSTANTS)},
+        {*definitions, *(name for name, applied in found if applied and name not in ARITIES)},
+    )
