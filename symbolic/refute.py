@@ -26,7 +26,7 @@ from claimkit.symbolic.kernel import obligations
 from claimkit.symbolic.kernel.proof import Goal, Proof, record
 from claimkit.symbolic.prover import Prover
 from claimkit.symbolic.refute_region import where_it_holds
-from claimkit.symbolic.refute_witness import describe, read_point
+from claimkit.symbolic.refute_witness import Site, read_point
 from claimkit.symbolic.shapes import is_algebraic
 
 _MOST_MODELS = 4
@@ -70,8 +70,8 @@ def thorough(task: Task) -> Iterator[Evidence]:
         yield found
     if failure is None:
         yield from case.suspicions[:1] or [case.nothing_found()]
-    elif failure.witness and not failure.witness.holds_on:
-        region = where_it_holds(replace(task, seconds=case.deadline.left), _point_of(failure.witness))
+    elif failure.witness and (point := _point_of(failure.witness)):
+        region = where_it_holds(replace(task, seconds=case.deadline.left), point)
         if region:
             witness = replace(failure.witness, holds_on=region)
             yield Evidence(Kind.NUMERIC, "where it holds", failure.outcome, region, witness=witness)
@@ -171,7 +171,8 @@ class _Case:
         if proof is None and not self._is_clear(candidate, outcome):
             return None
         culprit = self._hazards.get(candidate.target) if candidate.target else None
-        witness = describe(self.problem, point, outcome, self._shows, root=candidate.root, culprit=culprit)
+        site = Site(self.problem, point, candidate.root, self._shows)
+        witness = site.false() if outcome is Outcome.REFUTED else site.undefined(culprit)
         if proof is None:
             detail = f"it seems to be {'false' if outcome is Outcome.REFUTED else 'undefined'} here"
             self.suspicions.append(

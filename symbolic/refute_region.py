@@ -41,14 +41,15 @@ def is_proved(task: Task) -> bool:
     return {part for item in proofs for part in item.obligations} == set(Obligation)
 
 
-def where_it_holds(task: Task, failure: Point | None) -> str:
+def where_it_holds(task: Task, failure: Point) -> str:
     """Words for a part of the domain on which the claim is defined and true, or none if that is not cheap."""
-    problem, deadline = task.problem, Deadline(min(task.seconds, _SECONDS))
+    problem, overall = task.problem, Deadline(task.seconds)
+    deadline = Deadline(min(task.seconds, _SECONDS if len(problem.forall) == 1 else _SECONDS / 2))
     if problem.exists or not 0 < len(problem.forall) <= 6:
         return ""
     with suppress(OutOfTime, OverflowError):
-        for words, parts, credible in _regions(problem, [failure] if failure else [], deadline):
-            seconds = min(task.seconds - _SECONDS + deadline.left, _SECONDS_TO_PROVE) / len(parts)
+        for words, parts, credible in _regions(problem, [failure], deadline):
+            seconds = min(overall.left, _SECONDS_TO_PROVE) / len(parts)
             proved = seconds > 0 and all(
                 is_proved(Task(part, seconds, task.seed, task.lemmas)) for part in parts
             )
@@ -69,7 +70,8 @@ def _regions(problem: Problem, failures: list[Point], deadline: Deadline) -> Ite
 
 def _where_defined(problem: Problem, deadline: Deadline) -> Iterator[_Region]:
     """The claim with the hypotheses that it lacks to be defined."""
-    names, added = {variable.name for variable in problem.forall}, []
+    names = {variable.name for variable in problem.forall}
+    added: list[Expr] = []
     while len(added) <= 3:
         terms = hazards(problem)
         found = next(Search(terms, _WORK_A_VALUE, deadline, shrinks=False).quickly(), None)
@@ -153,7 +155,7 @@ def _tester(variable: Variable, problem: Problem, failures: Sequence[Point], dea
 
 def _position(value: Expr) -> Fraction:
     with ctx.workprec(256):
-        return value.value if value.op == "num" else to_fraction(constant(value))  # type: ignore[no-any-return]
+        return value.value if value.op == "num" else to_fraction(constant(value))
 
 
 def _good_ranges(variable: Variable, bad: Sequence[Expr], fails: _Test, *, precise: bool) -> list[Variable]:

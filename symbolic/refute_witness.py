@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
+from itertools import islice, takewhile
 
 from flint import arb, ctx, fmpq
 
 from claimkit.core.definedness import defined
-from claimkit.core.evaluate import Diverges, Undefined, Unknown
-from claimkit.core.evidence import Comparison, Outcome, Witness
+from claimkit.core.evaluate import Diverges, Scope, Undefined, Unknown
+from claimkit.core.evidence import Comparison, Witness
 from claimkit.core.expr import (
-    LIMITS,
     RELATIONS,
     ZERO,
     Expr,
@@ -24,7 +24,6 @@ from claimkit.core.expr import (
     negate,
     num,
     substitute,
-    subterms,
 )
 from claimkit.core.lower import lower
 from claimkit.core.parser import parse
@@ -32,12 +31,12 @@ from claimkit.core.printer import show
 from claimkit.core.problem import Point, Problem, Root
 from claimkit.core.syntax import Statement
 from claimkit.core.task import Deadline
-from claimkit.numeric.balls import Ball, ball, decide, fraction, precisions, scope_at
-from claimkit.numeric.candidates.programs import Meter, Program, Spent
+from claimkit.numeric.balls import BALLS, Ball, ball, fraction, precisions, scope_at
+from claimkit.numeric.candidates.programs import Meter, Program, Spent, is_dear
 from claimkit.numeric.reproduce import script
 
-Shows = Callable[[Expr], bool]  # whether the prover proves a formula without variables
 _MOST_BITS = 4096
+_MOST_DIGITS = 80
 _MOST_LINES = 12
 _LONGEST = 400
 
@@ -64,152 +63,151 @@ def read_point(texts: Mapping[str, str]) -> Point:
     return {name: equation.args[0] for name, equation in zip(texts, equations, strict=True)}
 
 
-def describe(
-    problem: Problem,
-    point: Point,
-    outcome: Outcome,
-    shows: Shows,
-    *,
-    root: Root | None = None,
-    culprit: Expr | None = None,
-) -> Witness:
-    """The witness for a point at which the claim is false, or at which a term (`culprit`?) is undefined."""
-    if root is not None:
-        return _at_root(point, root, culprit if outcome is Outcome.UNDEFINED else None)
-    texts = {name: value_text(value) for name, value in point.items()}
-    hypotheses = [part for assumption in problem.assume for part in conjuncts(assumption)]
-    if outcome is Outcome.UNDEFINED:
-        term = _undefined_term(problem, point, shows) or (
-            show(culprit, _LONGEST) if culprit is not None else ""
-        )
-        reached = (_comparison(part, point) for part in _before_undefined(hypotheses, point))
-        return Witness(texts, tuple(reached), undefined=term)
-    met = tuple(_comparison(part, point, True) for part in hypotheses[:_MOST_LINES] if part.op in RELATIONS)
-    if problem.exists:
-        return Witness(texts, met)
-    broken = _broken(conjuncts(problem.conclusion), point, shows)
-    links = (link for part in broken for link in _false_relations(part, point))
-    failing = tuple(_comparison(link, point, holds) for link, holds in links)[:_MOST_LINES]
-    ends = _ends(problem, broken[0], point, shows) if broken else None
-    return Witness(texts, met, failing, ends, script=script(problem, point))
+@dataclass(frozen=True)
+class Site:
+    """A point at which a claim fails. Its values may use a root."""
 
+    problem: Problem
+    point: Point
+    root: Root | None
+    shows: Callable[[Expr], bool]  # whether the prover proves a formula without variables
 
-def _at_root(point: Point, root: Root, culprit: Expr | None) -> Witness:
-    ends = f"{value_text(root.low)} and {value_text(root.high)}"
-    where = f"a root of {show(root.term, _LONGEST)} between {ends}"
-    texts = {name: where if value.value == root.name else value_text(value) for name, value in point.items()}
-    return Witness(texts, undefined="" if culprit is None else show(culprit, _LONGEST))
+    def false(self) -> Witness:
+        met = tuple(self._comparison(part, True) for part in self._hypotheses if part.op in RELATIONS)
+        if self.problem.exists:
+            return Witness(self._texts, met)
+        broken = self._broken(conjuncts(self.problem.conclusion))
+        links = islice((link for part in broken for link in self._false_relations(part)), _MOST_LINES)
+        failing = tuple(self._comparison(link, False) for link in links)
+        lines = "" if self.root else script(self.problem, self.point)
+        return Witness(self._texts, met, failing, self._ends(broken[0]) if broken else None, script=lines)
 
-
-def _decided(formula: Expr, point: Point) -> bool | None:
-    try:
-        return decide(formula, point, most_bits=_MOST_BITS)
-    except Undefined:
-        return None
-
-
-def _proved(formula: Expr, point: Point, shows: Shows) -> bool:
-    return shows(substitute(all_of((defined(formula), formula)), point))
-
-
-def _broken(parts: Sequence[Expr], point: Point, shows: Shows) -> list[Expr]:
-    """The parts of a false conjunction that are shown to be false."""
-    truths = {part: _decided(part, point) for part in parts}
-    if false := [part for part in parts if truths[part] is False]:
-        return false
-    doubtful = [part for part in parts if truths[part] is None]
-    return doubtful if len(doubtful) == 1 else [p for p in doubtful[:6] if _proved(negate(p), point, shows)]
-
-
-def _false_relations(formula: Expr, point: Point) -> Iterator[tuple[Expr, bool | None]]:
-    """The comparisons that make a false formula false."""
-    if formula.op in RELATIONS:
-        yield formula, False
-    elif formula.op in ("and", "or"):
-        for part in formula.args:
-            if formula.op == "or" or _decided(part, point) is False:
-                yield from _false_relations(part, point)
-
-
-def _ends(problem: Problem, link: Expr, point: Point, shows: Shows) -> Comparison | None:
-    """The comparison that the chain around `link` implies of its first and last terms."""
-    links = next((conjuncts(held) for held in problem.holds if link in conjuncts(held)), (link,))
-
-    def joined(first: Expr, second: Expr) -> bool:
-        return first.op in RELATIONS and second.op in RELATIONS and first.args[1] is second.args[0]
-
-    start = stop = links.index(link)
-    while start > 0 and joined(links[start - 1], links[start]):
-        start -= 1
-    while stop + 1 < len(links) and joined(links[stop], links[stop + 1]):
-        stop += 1
-    used = {part.op for part in links[start : stop + 1]} - {"=="}
-    if start == stop or not (used <= {"<", "<="} or used <= {">", ">="}):
-        return None
-    whole = Expr(min(used, key=len, default="=="), (links[start].args[0], links[stop].args[1]))
-    holds = _decided(whole, point)
-    if holds is None:
-        holds = (
-            True if _proved(whole, point, shows) else False if _proved(negate(whole), point, shows) else None
-        )
-    return _comparison(whole, point, holds)
-
-
-def _before_undefined(hypotheses: Sequence[Expr], point: Point) -> Iterator[Expr]:
-    for part in hypotheses[:_MOST_LINES]:
-        if _decided(defined(part), point) is not True:
-            return
-        if part.op in RELATIONS:
-            yield part
-
-
-def _undefined_term(problem: Problem, point: Point, shows: Shows) -> str:
-    reached = problem.admitted if problem.exists else all_of((problem.admitted, problem.conclusion))
-    try:
-        decide(reached, point, most_bits=256)
-    except Undefined as undefined:
-        return show(undefined.term, _LONGEST)
-    return ""
-
-
-def _comparison(relation: Expr, point: Point, holds: bool | None = None) -> Comparison:
-    """Both sides, to as many digits as it takes to tell them apart."""
-    sides = [substitute(side, point) for side in relation.args]
-    digits, values = 15, [_value(side, 64) for side in sides]
-    for bits in precisions(_MOST_BITS):
-        values = [_value(side, bits) for side in sides]
-        left, right = values
-        if isinstance(left, str) or isinstance(right, str) or all(isinstance(v, fmpq) for v in values):
-            break
-        with ctx.workprec(bits):
-            gap, size = abs(ball(left) - ball(right)), abs(ball(left)) + abs(ball(right))
-            if gap.rel_accuracy_bits() > 12:
-                digits = max(digits, int(float((size / gap).log()) / 2.3) + 4)
-                break
-    if holds is None:
-        holds = _decided(relation, point)
-    left_text, right_text = (show(side, _LONGEST) for side in relation.args)
-    left_value, right_value = (_value_text(value, min(digits, 80)) for value in values)
-    return Comparison(left_text, relation.op, right_text, left_value, right_value, holds)
-
-
-@lru_cache(maxsize=64)
-def _value(term: Expr, bits: int) -> Ball | str:
-    if is_infinite(term):
-        return show(term)
-    with ctx.workprec(bits):
+    def undefined(self, suspected: Expr | None) -> Witness:
+        """The term is the one at which evaluation stops, or if balls cannot tell, the `suspected` one."""
+        problem, term = self.problem, suspected
         try:
-            return scope_at({}).value(term)
+            reached = all_of((problem.admitted, *(() if problem.exists else problem.holds)))
+            self._truth(reached, 256)
+        except Undefined as undefined:
+            term = undefined.term
+        read = takewhile(lambda part: self._decided(defined(part)), self._hypotheses)
+        met = tuple(self._comparison(part, True) for part in read if part.op in RELATIONS)
+        return Witness(self._texts, met, undefined="" if term is None else show(term, _LONGEST))
+
+    @property
+    def _hypotheses(self) -> tuple[Expr, ...]:
+        return conjuncts(all_of(self.problem.assume))[:_MOST_LINES]
+
+    @property
+    def _texts(self) -> dict[str, str]:
+        texts = {name: value_text(value) for name, value in self.point.items()}
+        if root := self.root:
+            ends = f"{value_text(root.low)} and {value_text(root.high)}"
+            texts[root.name] = f"a root of {show(root.term, _LONGEST)} between {ends}"
+        return texts
+
+    def _scope(self) -> Scope[Ball]:
+        """At the current precision."""
+        root, constants = self.root, scope_at({})
+        if root:
+            between = BALLS.join(constants.value(root.low), constants.value(root.high))
+            constants = Scope(BALLS, {root.name: between})
+        return Scope(BALLS, {name: constants.value(term) for name, term in self.point.items()})
+
+    def _truth(self, formula: Expr, most_bits: int) -> bool | None:
+        for bits in precisions(most_bits):
+            with ctx.workprec(bits), suppress(Unknown):
+                if (holds := self._scope().truth(formula)) is not None:
+                    return holds
+        return None
+
+    def _decided(self, formula: Expr) -> bool | None:
+        try:
+            return self._truth(formula, 256 if is_dear(formula) else _MOST_BITS)
+        except Undefined:
+            return None
+
+    def _settled(self, formula: Expr) -> bool | None:
+        """By balls, or else by the prover."""
+        holds = self._decided(formula)
+        if holds is not None or self.root:
+            return holds
+        for claimed in (negate(formula), formula):
+            if self.shows(substitute(all_of((defined(claimed), claimed)), self.point)):
+                return claimed is formula
+        return None
+
+    def _broken(self, parts: Sequence[Expr]) -> list[Expr]:
+        """The parts of a false conjunction that are shown to be false."""
+        truths = {part: self._decided(part) for part in parts} if len(parts) > 1 else dict.fromkeys(parts)
+        doubtful = [part for part in parts if truths[part] is None]
+        if false := [part for part in parts if truths[part] is False]:
+            return false
+        return doubtful if len(doubtful) == 1 else [p for p in doubtful[:6] if self._settled(p) is False]
+
+    def _false_relations(self, formula: Expr) -> Iterator[Expr]:
+        """The comparisons that make a false formula false."""
+        if formula.op in RELATIONS:
+            yield formula
+        elif formula.op in ("and", "or"):
+            for part in formula.args if formula.op == "or" else self._broken(formula.args):
+                yield from self._false_relations(part)
+
+    def _ends(self, link: Expr) -> Comparison | None:
+        """The comparison that the chain around `link` implies of its first and last terms."""
+        links = conjuncts(self.problem.conclusion)
+
+        def joined(first: Expr, second: Expr) -> bool:
+            return first.op in RELATIONS and second.op in RELATIONS and first.args[1] is second.args[0]
+
+        start = stop = links.index(link)
+        while start > 0 and joined(links[start - 1], links[start]):
+            start -= 1
+        while stop + 1 < len(links) and joined(links[stop], links[stop + 1]):
+            stop += 1
+        used = {part.op for part in links[start : stop + 1]} - {"=="}
+        if start == stop or not (used <= {"<", "<="} or used <= {">", ">="}):
+            return None
+        whole = Expr(min(used, key=len, default="=="), (links[start].args[0], links[stop].args[1]))
+        return self._comparison(whole, self._settled(whole))
+
+    def _comparison(self, relation: Expr, holds: bool | None) -> Comparison:
+        """Both sides, to as many digits as it takes to tell them apart."""
+        digits = 15
+        for bits in precisions(256 if is_dear(relation) else _MOST_BITS):
+            with ctx.workprec(bits):
+                left, right = map(self._value, relation.args)
+                if left is None or right is None:
+                    continue
+                if isinstance(left, str) or isinstance(right, str) or isinstance(left - right, fmpq):
+                    break
+                gap, size = abs(ball(left) - ball(right)), abs(ball(left)) + abs(ball(right))
+                if gap.rel_accuracy_bits() > 12:
+                    digits = min(max(digits, int(float((size / gap).log()) / 2.3) + 4), _MOST_DIGITS)
+                    break
+        sides = [show(side, _LONGEST) for side in relation.args]
+        values = [
+            self._guess(side) if value is None else _value_text(value, digits)
+            for side, value in zip(relation.args, (left, right), strict=True)
+        ]
+        return Comparison(sides[0], relation.op, sides[1], values[0], values[1], holds)
+
+    def _value(self, term: Expr) -> Ball | str | None:
+        try:
+            return show(term) if is_infinite(term) else self._scope().value(term)
         except Diverges as divergence:
-            return "oo" if divergence.sign > 0 else "-oo"
+            return None if divergence.term is not term else "oo" if divergence.sign > 0 else "-oo"
         except (Unknown, Undefined):
-            pass
-    if any(node.op in LIMITS for node in subterms(term)):
+            return None
+
+    def _guess(self, term: Expr) -> str:
+        """For a limit, which has no enclosure."""
         with ctx.workprec(64), suppress(Spent):
-            (guess,) = Program([term], (), Meter(Deadline(1)))(())
-            if guess.is_finite():
-                return f"about {'0' if guess.contains(0) else guess.str(12, radius=False)}"
-    return "not computed" if bits >= _MOST_BITS or term.size > 200 else _value(term, bits * 8)
+            if not self.root:
+                (guess,) = Program([substitute(term, self.point)], (), Meter(Deadline(1)))(())
+                if guess.is_finite():
+                    return f"about {'0' if guess.contains(0) else guess.str(12, radius=False)}"
+        return "not computed"
 
 
 def _value_text(value: Ball | str, digits: int) -> str:

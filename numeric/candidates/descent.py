@@ -67,7 +67,7 @@ class Stretch:
     def floats(self, z: Array) -> Array:
         if self.axis.choices:
             options = np.array([float(constant(choice)) for choice in self.axis.choices])
-            return options[np.floor(z).astype(int) % len(options)]
+            return np.asarray(options[np.floor(z).astype(int) % len(options)])
         low, high, z = self._low, self._high, np.clip(z, -_REACH, _REACH)
         if low is None:
             value = np.sinh(z) if high is None else float(high) - np.exp(-z)
@@ -96,7 +96,7 @@ class Landscape:
 
     def draw(self, count: int) -> Array:
         spread = self.random.choice((0.5, 1, 1, 1, 2, 4, 10), size=(count, 1))
-        return self.random.logistic(size=(count, len(self.stretches))) * spread
+        return np.asarray(self.random.logistic(size=(count, len(self.stretches))) * spread)
 
     def batch(self, z: Array) -> Batch:
         target = self.probe.target

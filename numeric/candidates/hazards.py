@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from claimkit.core.definedness import defined, smooth
 from claimkit.core.expr import (
     BINDERS,
     FALSE,
+    OO,
     RELATIONS,
     TRUE,
     Expr,
@@ -55,8 +56,10 @@ def hazards(problem: Problem) -> dict[Target, Expr]:
                 found.setdefault(target, node)
 
     for count, variable in enumerate(problem.forall):
-        for end in (variable.low, variable.high, *variable.choices):
+        for end in (variable.low, *variable.choices):
             visit(end, _Place(problem.forall[:count]))
+        above_low = replace(variable, high=OO, high_open=True)  # only then is the upper end read
+        visit(variable.high, _Place((*problem.forall[:count], above_low)))
     # What an `exists` claim says need not be defined at every value of its variables.
     visit(all_of((*problem.assume, *(() if problem.exists else problem.holds))), _Place(problem.forall))
     return found

@@ -244,7 +244,7 @@ class Program:
                 return NAN
             if last - first >= BALLS.max_terms:
                 affordable = self._meter.left > 8 * DEAR and ctx.prec <= 128
-                return too_long(registers) if affordable else NAN  # type: ignore[no-any-return]
+                return too_long(registers) if affordable else NAN
             key = (first, *(value.mid().man_exp() for value in parameters))
             if kept.get(ctx.prec, (None,))[0] != key:
                 kept[ctx.prec] = key, [arb(0 if is_sum else 1)]
@@ -322,7 +322,7 @@ def _power(base: arb, exponent: arb) -> arb:
 
 def _binomial(n: arb, k: arb) -> arb:
     if n.is_integer() and k.is_integer() and 0 <= k <= n < 4000:
-        return arb.bin_uiui(int(n.unique_fmpz()), int(k.unique_fmpz()))
+        return arb.bin_uiui(round(float(n)), round(float(k)))
     return n.fac() / (k.fac() * (n - k).fac()) if 0 <= k <= n else _rigorous("binomial", n, k)
 
 

@@ -133,6 +133,7 @@ class Search:
                 return
             # However many views share the work, each gets a few evaluations.
             least = 3.5 * DEAR if is_dear(chart.formula) else 4 * min(chart.formula.size, 1000)
+            least += 0 if chart.curve is None else 1500 * min(6 + chart.curve.size, 50)
             meter = Meter(self._deadline, max(self._work * share / len(views), least))
             probe = Probe(chart, meter, most_bits)
             with suppress(Spent):

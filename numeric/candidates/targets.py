@@ -70,7 +70,8 @@ def targets(variables: Sequence[Variable], conditions: Sequence[Expr], goal: Exp
 
     Parts that interval arithmetic shows to be empty are left out.
     """
-    axes, dependent, box = [], [], {}
+    axes, dependent = [], []
+    box: dict[str, Interval] = {}
     for variable in variables:
         axis, box[variable.name] = _hull(variable, box)
         axes.append(axis)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cache, lru_cache
 from itertools import chain, islice
@@ -129,7 +129,7 @@ def complexity(value: Expr) -> float:
     if value.op != "num":
         return 1 + sum(map(complexity, value.args))
     parts = (abs(value.value.numerator), value.value.denominator)
-    return sum(map(_digits, parts)) + 0.1 * (value.value < 0)
+    return sum(map(_digits, parts)) + (0.1 if value.value < 0 else 0)
 
 
 def _digits(whole: int) -> float:
@@ -164,7 +164,7 @@ def recognise(value: arb, digits: int) -> Iterator[Expr]:
         if not 1e-30 < abs(x) < 1e30:
             return
         side = num(1 if x > 0 else -1)
-        forms = [
+        forms: list[tuple[arb, Callable[[Expr], Expr]]] = [
             (x, lambda q: q),
             (x / pi, lambda q: _multiple(q, PI)),
             (x * x, lambda q: times(side, sqrt(q))),
