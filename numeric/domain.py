@@ -9,13 +9,13 @@ from functools import lru_cache
 import numpy as np
 
 from claimkit.core.evaluate import Undefined, Unknown
-from claimkit.core.expr import TRUE, ZERO, Expr, all_of, conjuncts, is_infinite, make, num, substitute, var
+from claimkit.core.expr import TRUE, Expr, all_of, conjuncts, is_infinite, make, num, substitute, var
 from claimkit.core.functions import floor
 from claimkit.core.problem import Point, Variable
 from claimkit.numeric.arrays import Array, Batch
 from claimkit.numeric.draws import Draw, pool
 from claimkit.numeric.equations import branch, numerical_root, solve
-from claimkit.numeric.multiprecision import Multiprecision
+from claimkit.numeric.multiprecision import Multiprecision, mp
 
 CANDIDATES = 1024
 SEARCH_ROUNDS = 60
@@ -81,7 +81,9 @@ class Domain:
             drawn = {name: draws[index] for name, index in zip(names, row, strict=True)}
             point: Point = {}
             for v in self.free:
-                point[v.name] = _tidy(substitute(_placement(v), {**point, **drawn[v.name]}))
+                point[v.name] = _tidy(
+                    substitute(_placement(v), {**point, **drawn[v.name]}), rounding=not v.choices
+                )
             return point | {branch(name): drawn[name][_SIGN.value] for name in self.solution.formulas}
 
         discrete = all(v.integer or v.choices for v in self.variables)
@@ -171,7 +173,7 @@ def _placement(variable: Variable) -> Expr:
     if variable.choices:
         count = len(variable.choices)
         parts = (
-            (_UNIT < Fraction(j, count) if j < count else TRUE, c) for j, c in enumerate(variable.choices, 1)
+            (Fraction(j, count) > _UNIT if j < count else TRUE, c) for j, c in enumerate(variable.choices, 1)
         )
         return make("cases", *(item for pair in parts for item in pair))
     step = floor(4 * _MAGNITUDE) if variable.integer else _MAGNITUDE
@@ -179,31 +181,42 @@ def _placement(variable: Variable) -> Expr:
         low = floor(low) + 1 if variable.low_open else make("ceil", low)
     if variable.integer and not is_infinite(high):
         high = make("ceil", high) - 1 if variable.high_open else floor(high)
-    if is_infinite(low):
-        return _SIGN * step if is_infinite(high) else high - step
-    if is_infinite(high):
-        return low + step
+    if is_infinite(low) and is_infinite(high):
+        return _SIGN * step
+    if is_infinite(low) or is_infinite(high):
+        end, inside = (high, high - step) if is_infinite(low) else (low, low + step)
+        return inside if end.op == "num" else make("cases", step <= 0, end, TRUE, inside)
     if variable.integer:
         return make("min", low + floor(_UNIT * (high - low + 1)), high)
-    if low is ZERO:
-        return _UNIT * high
-    between = low + _UNIT * (high - low)
-    return between if between.size == 5 else make("cases", _UNIT <= 0, low, _UNIT >= 1, high, TRUE, between)
+    inside = low + _UNIT * (high - low)
+    return (
+        inside
+        if low.op == high.op == "num"
+        else make("cases", _UNIT <= 0, low, _UNIT >= 1, high, TRUE, inside)
+    )
 
 
-def _tidy(value: Expr) -> Expr:
-    """A term without variables as a rational, if it plainly is one, or as the case that applies."""
+def _tidy(value: Expr, *, rounding: bool = False) -> Expr:
+    """A term without variables as a rational, if it plainly is one, or as the case that applies.
+
+    With `rounding`, the last case, which is the inside of a range, becomes a rational in any event.
+    """
     if value.op == "num":
         return value
     try:
         with Multiprecision(max_work=2000).at({}, 30) as scope:
-            while value.op == "cases":
+            condition = TRUE
+            if value.op == "cases":
                 pairs = zip(value.args[::2], value.args[1::2], strict=True)
-                value = next(taken for condition, taken in pairs if scope.truth(condition))
+                condition, value = next(pair for pair in pairs if scope.truth(pair[0]))
             number = scope.value(value)
     except (Unknown, Undefined, StopIteration):
         return value
-    return num(number) if isinstance(number, Fraction) else value
+    if isinstance(number, Fraction):
+        return num(number)
+    if rounding and condition is TRUE and abs(number.size) < 1000:
+        return num(Fraction(mp.nstr(number.value, 14)))
+    return value
 
 
 def simpler_values(value: Expr) -> list[Expr]:

@@ -190,7 +190,7 @@ class _Writer:
         # Closer than this, and with more digits, is simpler and safer than `mpmath.limit`.
         self.digits = max(self.digits, 1000)
         step = f"{self.call('mpf', '10')}**"
-        side = "-" if node.op == "limit_left" or outer[0].op == "neg" and is_infinite(outer[0]) else "+"
+        side = "-" if node.op == "limit_left" or (outer[0].op == "neg" and is_infinite(outer[0])) else "+"
         place = f"{side.strip('+')}{step}50" if is_infinite(outer[0]) else f"{ends[0]} {side} {step}-50"
         return f"({function})({place})"
 

@@ -45,7 +45,7 @@ class _Tally:
 
 def sample(task: Task) -> Iterator[Evidence]:
     """Yields one piece of evidence: held, suspect, or inconclusive."""
-    problem, deadline = _with_choices(task.problem), Deadline(task.seconds * 0.9)
+    problem, deadline = with_choices(task.problem), Deadline(task.seconds * 0.9)
     domain = Domain(problem.forall, problem.assume)
     judge = Judge(domain, problem.assume, TRUE if problem.exists else problem.conclusion, deadline)
     tally = _Tally()
@@ -67,20 +67,20 @@ def sample(task: Task) -> Iterator[Evidence]:
                 judge.arithmetic.work += 3000
                 if not _exists(problem, point, task.seed, deadline):
                     wanted = ", ".join(v.name for v in problem.exists)
-                    yield evidence(Outcome.INCONCLUSIVE, f"no value of {wanted} was found{_at(point)}")
+                    yield evidence(Outcome.INCONCLUSIVE, f"no value of {wanted} was found{at_point(point)}")
                     return
             if (
                 trial.status in _FAILURES
                 and task.problem.choose
                 and _admitted(problem, domain, point, deadline)
             ):
-                yield evidence(Outcome.INCONCLUSIVE, f"the chosen values do not work{_at(point)}")
+                yield evidence(Outcome.INCONCLUSIVE, f"the chosen values do not work{at_point(point)}")
                 return
             if trial.status in _FAILURES:
                 if known is None and judge.arithmetic.work - before < 5000 and not domain.has_solved:
                     point, trial = _simplest(point, trial, judge, task.seed)
                 what = "fails" if trial.status is Status.FAILED else "is undefined"
-                yield evidence(Outcome.SUSPECT, f"{what}{_at(point)}, beyond rounding error", trial)
+                yield evidence(Outcome.SUSPECT, f"{what}{at_point(point)}, beyond rounding error", trial)
                 return
             if trial.status is Status.HELD:
                 tally.held.append((point, trial))
@@ -99,7 +99,7 @@ def sample(task: Task) -> Iterator[Evidence]:
     yield evidence(Outcome.HELD if tally.enough else Outcome.INCONCLUSIVE, _describe(tally, problem))
 
 
-def _with_choices(problem: Problem) -> Problem:
+def with_choices(problem: Problem) -> Problem:
     """The problem with each chosen variable written out, and its range as part of the statement."""
     chosen: Point = {}
     for name in (v.name for v in problem.exists if v.name in dict(problem.choose)):
@@ -146,7 +146,7 @@ def _simplest(point: Point, trial: Trial, judge: Callable[[Point], Trial], seed:
     return dict(zip(point, values, strict=True)), trials[tuple(values)]
 
 
-def _at(point: Point) -> str:
+def at_point(point: Point) -> str:
     values = [f"{name} = {show(value, 60)}" for name, value in point.items()]
     return f" at {', '.join(values[:8])}{', ...' * (len(values) > 8)}" if values else ""
 

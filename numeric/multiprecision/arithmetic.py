@@ -10,12 +10,12 @@ from fractions import Fraction
 from typing import Any
 
 from claimkit.core.evaluate import Arithmetic, Scope, Unknown
-from claimkit.core.expr import LIMITS, RELATIONS, Expr, bits, var
+from claimkit.core.expr import LIMITS, RELATIONS, UPPER_LIMITS, Expr, bits, var
 from claimkit.core.task import Deadline
 from claimkit.numeric.multiprecision.body import Body
 from claimkit.numeric.multiprecision.estimate import NOTHING, SAFETY, Estimate, Number, call, estimate, mp
 from claimkit.numeric.multiprecision.integrals import integral
-from claimkit.numeric.multiprecision.limits import derivative, limit
+from claimkit.numeric.multiprecision.limits import derivative, limit, upper_limit
 from claimkit.numeric.multiprecision.series import series
 
 EXACT_BITS = 1024
@@ -34,6 +34,8 @@ _BINDERS: dict[str, Callable[[Expr, Body], Estimate]] = {
     "product": series,
     "diff": derivative,
     **dict.fromkeys(LIMITS, limit),
+    **dict.fromkeys(UPPER_LIMITS, upper_limit),
+    **dict.fromkeys(UPPER_LIMITS, upper_limit),
 }
 _SPECIAL_VALUES = {
     **{(op, 0): 0 for op in ("sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh", "erf")},
@@ -54,7 +56,7 @@ class Multiprecision(Arithmetic[Number]):
     (True, None)
     """
 
-    max_terms = 3000
+    max_terms = 10_000
 
     def __init__(self, *, max_work: int = 1_000_000, deadline: Deadline | None = None) -> None:
         self.max_work, self.deadline = max_work, deadline

@@ -33,7 +33,7 @@ class Body:
         return self._scopes[mp.prec]
 
     def __call__(self, point: Number) -> Estimate:
-        return estimate(self.outside.with_value(self.variable, point).value(self.term))
+        return estimate(self.outside.refreshed().with_value(self.variable, point).value(self.term))
 
     def attempt(self, point: Number) -> Estimate | None:
         try:

@@ -37,6 +37,17 @@ def limit(term: Expr, body: Body) -> Estimate:
     return _limit(term, body, point, (1 if point is OO else -1,) if is_infinite(point) else sides)
 
 
+def upper_limit(term: Expr, body: Body) -> Estimate:
+    """Found only where it is the limit."""
+    plain = Expr(term.op.replace("limsup", "limit"), term.args)
+    try:
+        return limit(plain, body)
+    except Diverges as divergence:
+        raise Diverges(term, divergence.sign) from None
+    except Undefined:
+        raise Unknown("the ratio does not settle") from None
+
+
 def derivative(term: Expr, body: Body) -> Estimate:
     """The limit of a difference quotient, where the table of functions gives no derivative."""
     function, variable, order, point = term.args
