@@ -7,7 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
-from claimkit.core.expr import BINDERS, LIMITS, Expr, is_infinite, make, num, replace, substitute, subterms
+from claimkit.core.expr import (
+    BINDERS,
+    LIMITS,
+    UPPER_LIMITS,
+    Expr,
+    is_infinite,
+    make,
+    num,
+    replace,
+    substitute,
+    subterms,
+)
 from claimkit.symbolic.attempt import Attempt, Tactic, Tries, first
 from claimkit.symbolic.kernel import binders, limits
 from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, Proof
@@ -17,6 +28,10 @@ Finder = Callable[[Attempt, Expr], Iterable[Proof | None]]
 
 
 def _finders(binder: Expr) -> list[Finder]:
+    from claimkit.symbolic import orders  # which is built on this module
+
+    if binder.op in UPPER_LIMITS:
+        return [orders.upper_limit]
     if binder.op in LIMITS:
         return [_limit]
     return [_derivative] if binder.op == "diff" else []
@@ -24,7 +39,9 @@ def _finders(binder: Expr) -> list[Finder]:
 
 def _tactics() -> list[Tactic]:
     """For goals that still hold a binder when no value was found: `finite(T)`, its negation, comparisons."""
-    return [_without_a_value]
+    from claimkit.symbolic import orders
+
+    return [orders.without_a_limit, _without_a_value]
 
 
 def is_dear(formula: Expr) -> bool:

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from decimal import Decimal
 from fractions import Fraction
+from functools import cache
 
 from claimkit.core.definedness import defined, smooth
 from claimkit.core.expr import (
+    BINDERS,
     FALSE,
     MINUS_OO,
     OO,
@@ -22,6 +24,7 @@ from claimkit.core.expr import (
     make,
     ne,
     num,
+    rebuild,
     substitute,
     subterms,
 )
@@ -74,7 +77,32 @@ def _entries(context: Context, value: Numeric) -> tuple[Expr, ...]:
 
 
 def _joins(term: Expr, variable: Expr, point: Expr, side: str) -> Expr:
-    return eq(make(f"limit_{side}", term, variable, point), substitute(term, {variable.value: point}))
+    """The limit from one side equals the value. A piece that is smooth at the point needs no limit."""
+    there = {variable.value: point}
+    piece = _piece(term, variable, point, 1 if side == "right" else -1)
+    plain = settled(substitute(smooth(piece, variable.value), there)) is TRUE
+    limit = substitute(piece, there) if plain else make(f"limit_{side}", piece, variable, point)
+    return eq(limit, substitute(_piece(term, variable, point, 0), there))
+
+
+def _piece(term: Expr, variable: Expr, point: Expr, offset: int) -> Expr:
+    """`term` just left of a rational point (-1), at it (0), or just right of it (+1)."""
+
+    @cache
+    def visit(node: Expr) -> Expr:
+        if variable.value not in node.free or node.op in BINDERS:
+            return node
+        if node.op in RELATIONS and all(side is variable or side.op == "num" for side in node.args):
+            places = ((point.value, offset) if side is variable else (side.value, 0) for side in node.args)
+            return TRUE if RELATIONS[node.op](*places) else FALSE
+        args = tuple(map(visit, node.args))
+        if node.op in ("and", "or"):
+            return all_of(args) if node.op == "and" else any_of(args)
+        while node.op == "cases" and args[0] is FALSE and len(args) > 2:
+            args = args[2:]
+        return args[1] if node.op == "cases" and args[0] is TRUE else rebuild(node, args)
+
+    return visit(term) if point.op == "num" else term
 
 
 @form("continuous")
