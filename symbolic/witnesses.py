@@ -17,12 +17,15 @@ from claimkit.symbolic.shapes import is_comparison, zeros
 Choice = dict[str, Expr]
 MOST_LISTED = 64
 MOST_GUESSES = 200
+GUESSING_DEPTH = 10  # until then, the author's own choice has all the time
 
 
 def choices(attempt: Attempt, problem: Problem) -> list[list[Choice]]:
     """Lists of choices, of which one may do at each point. The attempt is at the statement itself."""
     if not problem.exists:
         return [[]]
+    if len(problem.choose) == len(problem.exists) and attempt.depth < GUESSING_DEPTH:
+        return list(_completed(attempt, problem, dict(problem.choose)))
     return attempt.remembered("choices", lambda: list(itertools.islice(_choices(attempt, problem), 6)))
 
 

@@ -77,7 +77,7 @@ class Algebra:
             case Expr("-", (a, b)):
                 return convert(a) - convert(b)
             case Expr("*", (a, b)):
-                return convert(a) * convert(b)
+                return convert(a) if a.op == "num" and a.value == 0 else convert(a) * convert(b)
             case Expr("/", (a, b)):
                 return convert(a) * self._reciprocal(b)
             case Expr("neg", (a,)):
@@ -191,9 +191,9 @@ class Algebra:
         return self.opaque("^", base, exponent)
 
     def _peeled(self, family: object, count: Poly) -> int:
-        """By how much `count` exceeds the least one seen that differs from it by a whole number."""
+        """The whole number to take off `count`, to leave it without an offset, or with the least one seen."""
         whole = fmpq(count.constant_term.floor())
-        excess = whole - self.common((family, (count - whole).expr), whole, min)
+        excess = whole - self.common((family, (count - whole).expr), min(whole, fmpq(0)), min)
         return int(excess.p) if excess <= 8 else 0
 
     def alternating(self, exponent: Poly) -> Poly:

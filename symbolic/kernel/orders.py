@@ -34,7 +34,7 @@ def from_the_ratio(upper: Expr, limit: Expr) -> Expr:
 
 @rule()
 def order_by_a_limit(goal: Goal, premises: Premises, limit: Expr) -> str:
-    """If q tends to L, which may be infinite, the upper limits of abs(q) and -abs(q) are abs(L) and -abs(L)."""
+    """If q tends to L, finite or not, the upper limits of abs(q) and -abs(q) are abs(L) and -abs(L)."""
     upper, value = valued(goal, *UPPER_LIMITS)
     require(value is from_the_ratio(upper, limit))
     premises.reduce_to(make("evaluates", of_the_ratio(upper), limit))
