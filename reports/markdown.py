@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from claimkit.core.result import Result, Run, Source
-from claimkit.core.verdict import Verdict
 from claimkit.reports import wording
 from claimkit.reports.wording import VERDICTS, Tally, one_line, printable, shortened
 
@@ -113,8 +112,4 @@ def _row(result: Result) -> tuple[str, ...]:
     says = _text(result.title) or _code(formulas)
     says += f" ({_text(result.where)})" if result.where else ""
     says += f". Supplied: {_text(result.supplied)}" if result.supplied else ""
-    evidence = shortened(wording.reason(result), 400)
-    if result.verdict in (Verdict.PROVED, Verdict.ARGUED):
-        tried = max((item.sampling.tried for item in result.evidence if item.sampling), default=0)
-        evidence += f"; {wording.counted(tried, 'point')} tried" if tried else ""
-    return _code(result.id), _verdict(result), says, _text(evidence)
+    return _code(result.id), _verdict(result), says, _text(shortened(wording.reason(result), 400))

@@ -58,8 +58,12 @@ def formula(tree: Expr) -> str:
     return inline(_write(tree).xml)
 
 
+def value(tree: Expr) -> str:
+    return inline(_flat(tree))
+
+
 def equation(left: Expr, right: Expr, sign: str = "=") -> str:
-    return inline(_at(left, SUM).xml + _mo(sign) + _BREAK + _write(right).xml)
+    return inline(_at(left, SUM).xml + _mo(sign) + _BREAK + _flat(right))
 
 
 def membership(variable: str, where: Range) -> str:
@@ -106,7 +110,7 @@ def _element(tag: str, *rows: str) -> str:
 
 def _fenced(xml: str, fences: str = "()") -> str:
     # Brackets that stretch round a line of plain text come out too large.
-    tall = re.search("<(mfrac|mtable|munder|msubsup)", xml) or fences in ("||", "‖‖")
+    tall = re.search("<(mfrac|mtable|munder|msubsup)", xml)
     opening, closing = (f"<mo{'' if tall else ' stretchy=false'}>{fence}</mo>" for fence in fences)
     return _row(opening + xml + closing)
 
@@ -134,7 +138,8 @@ def _table(rows: Iterable[Iterable[str]], attributes: str = "") -> str:
 
 
 def _name(name: str) -> _Piece:
-    match = re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+)|([0-9]+))?", name)
+    # A declared `pi` is spelled out, so that it is not taken for the constant.
+    match = name != "pi" and re.fullmatch(r"([^\W\d_]+)(?:_([^\W_]+)|([0-9]+))?", name)
     if not match or len(letter := _GREEK.get(match[1], match[1])) > 1:
         return _Piece(_token("mi", name), ATOM, "word", "word")
     xml = _upright(letter) if "Α" <= letter <= "Ω" else _token("mi", letter)
@@ -166,7 +171,7 @@ def _write(node: Expr) -> _Piece:
         case Expr("call", args):
             return _applied(_name(node.value).xml, args)
         case Expr("pi" | "e" | "oo" as op):
-            return _Piece(_upright({"pi": "π", "e": "e", "oo": "∞"}[op]), ends="name")
+            return _Piece({"pi": "<mi>π</mi>", "e": _upright("e"), "oo": _upright("∞")}[op], ends="name")
         case Expr("text" | "data"):
             return _Piece(_words(f"‘{node.value}’"), ATOM, "word", "word")
     written = _arithmetic(node) or _logic(node) or _analysis(node) or _arrays(node) or _special(node)
@@ -189,7 +194,7 @@ def _arithmetic(node: Expr) -> _Piece | None:
             return _Piece(_element("mfrac", _xml(a), _xml(b)), POWER, "digit")
         case Expr("^", (a, b)):
             base = _at(a, ATOM)
-            return _Piece(_element("msup", base.xml, _exponent(b)), POWER, base.starts, base.ends)
+            return _Piece(_element("msup", base.xml, _flat(b)), POWER, base.starts, base.ends)
         case Expr("sqrt", (a,)):
             return _Piece(_element("msqrt", _xml(a)), POWER)
         case Expr("factorial", (a,)):
@@ -206,9 +211,15 @@ def _is_negated(node: Expr) -> bool:
     return node.op == "neg"
 
 
-def _exponent(node: Expr) -> str:
-    if node.op == "/" and node.size <= 5 and node.args[1].size == 1:
-        return _at(node.args[0], PRODUCT).xml + '<mo lspace="0" rspace="0">/</mo>' + _xml(node.args[1])
+def _flat(node: Expr) -> str:
+    """A simple fraction on one line, as suits an exponent, an end or a value."""
+    if (
+        node.op == "/"
+        and node.size <= 5
+        and _write(node.args[1]).precedence == ATOM
+        and not node.args[1].args
+    ):
+        return _at(node.args[0], SIGN).xml + '<mo lspace="0" rspace="0">/</mo>' + _xml(node.args[1])
     return _xml(node)
 
 
@@ -356,6 +367,8 @@ def _special(node: Expr) -> _Piece | None:
         case Expr(op, args) if op in _FENCES:
             return _Piece(_fenced(_list(args), _FENCES[op]))
         case Expr("cases", args):
+            if not len(args) % 2 and args[-2].value == "true":  # as a proof writes the last case
+                args = (*args[:-2], args[-1])
             rows = [(_xml(v), _words("if ") + _xml(c)) for c, v in zip(args[::2], args[1::2], strict=False)]
             rows += [(_xml(args[-1]), _words("otherwise"))] * (len(args) % 2)
             return _Piece(_row(_mo("{") + _table(rows, ' class="cases"')), PRODUCT, "word", "open")
@@ -378,7 +391,7 @@ def _range(where: Range) -> str:
         xml = _upright("ℤ" if where.integer else "ℝ")
     else:
         fences = ("(" if where.low_open else "[") + (")" if where.high_open else "]")
-        xml = _fenced(_list((where.low, where.high)), fences)
+        xml = _fenced(_mo(",").join(_row(_flat(end)) for end in (where.low, where.high)), fences)
         if compound := where.integer:
             xml = _upright("ℤ") + _mo("∩") + xml
     if not where.shape:

@@ -98,7 +98,7 @@ class _Axis:
 
 
 def _short(value: float, digits: int = 4) -> str:
-    mantissa, _, exponent = f"{value:.{digits}g}".partition("e")
+    mantissa, _, exponent = f"{float(f'{value:.{digits}g}'):.{max(digits, 4)}g}".partition("e")
     return (mantissa + (f"e{int(exponent)}" if exponent else "")).replace("-", "−")
 
 
@@ -172,7 +172,7 @@ def _map(figure: Figure, x: _Axis, y: _Axis) -> tuple[list[str], list[tuple[str,
         return [], []
     values = [value for row in figure.grid for value in row if value is not None and not math.isnan(value)]
     bounds = {
-        False: _quantiles([v for v in values if v >= 0]),
+        False: _quantiles([v for v in values if v > 0]),
         True: _quantiles([-v for v in values if v < 0]),
     }
 
@@ -191,7 +191,6 @@ def _map(figure: Figure, x: _Axis, y: _Axis) -> tuple[list[str], list[tuple[str,
     parts, legend = [], []
     for negative, level in sorted(paths, key=lambda key: -1 - key[1] if key[0] else key[1]):
         style, members = f"{'np'[not negative]}{level}", [v for v in values if shade(v) == (negative, level)]
-        # An outline tells the negative cells apart without colour.
         parts.append(f'<path class="area {style}" d="{paths[negative, level]}"/>')
         ends = dict.fromkeys((_short(min(members), 2), _short(max(members), 2)))
         legend.append(("area", style, " to ".join(ends)))

@@ -159,7 +159,7 @@ def _evidence_lines(item: Evidence, result: Result) -> Iterator[Text]:
     lines = [("detail", wording.detail(item))]
     if item.witness and item.witness != result.witness:
         lines += wording.witness_lines(item.witness)
-    yield from _labelled([*lines, *wording.particulars(item)], 4)
+    yield from _labelled([*lines, *wording.particulars(item), ("trusts", ", ".join(item.trusts))], 4)
     if item.proof and item.outcome is not Outcome.DISMISSED:
         yield from _proof_lines(item.proof)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from decimal import Context, Decimal, Inexact
 from functools import lru_cache
 
 from markupsafe import Markup
@@ -47,7 +48,7 @@ class Typesetter:
         """An exact value, or `midpoint +/- error`."""
         middle, sign, error = text.partition(" +/- ")
         if not sign:
-            return self.formula(text, 120)
+            return _or_text(text, lambda: mathml.value(self._tree(text)), 120) + _as_decimal(text)
         return _or_text(text, lambda: mathml.approximation(self._tree(middle), self._tree(error)), 60)
 
     def equation(self, name: str, value: str) -> Markup:
@@ -72,6 +73,16 @@ class Typesetter:
 
     def _tree(self, text: str) -> Expr:
         return _tree(text, self._variables, self._definitions)
+
+
+def _as_decimal(text: str) -> str:
+    """Fractions are hard to compare by eye."""
+    if not (match := re.fullmatch(r"(-?[0-9]{1,200})/([1-9][0-9]{0,199})", text)):
+        return ""
+    quotient = (context := Context(prec=7)).divide(Decimal(match[1]), Decimal(match[2]))
+    return Markup(" <small>{} {}</small>").format(
+        "≈" if context.flags[Inexact] else "=", f"{quotient:g}".replace("-", "−")
+    )
 
 
 def _or_text(text: str, write: Callable[[], str], longest: int = LONGEST) -> Markup:

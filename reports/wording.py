@@ -13,19 +13,27 @@ from claimkit.core.verdict import CONTROLS, Verdict
 
 # The sign and the meaning of each verdict, in the order in which counts are given.
 VERDICTS = {
-    Verdict.PROVED: ("✓", "Its hypotheses can be met, and wherever they are it is defined and true."),
-    Verdict.ARGUED: ("§", "Its steps are proved or argued. The inference is written, not machine-checked."),
-    Verdict.SUPPORTED: ("≈", "It, or a step of its argument, held at every point tried. That is no proof."),
+    Verdict.PROVED: ("✓", "Its hypotheses can be met, and under them it is defined and true."),
+    Verdict.ARGUED: ("§", "It rests on proved steps, by an argument that no machine checked."),
+    Verdict.SUPPORTED: ("≈", "It, or a step that it rests on, held at every point tried. No proof."),
     Verdict.UNDECIDED: ("?", "It could be neither established nor refuted."),
-    Verdict.REFUTED: ("✗", "It is false: its negation is proved, usually by an exact counterexample."),
+    Verdict.REFUTED: ("✗", "Its negation is proved, usually by an exact counterexample."),
     Verdict.ILL_POSED: ("∅", "It is undefined at a point that it admits, or it admits no point."),
     Verdict.ERROR: ("!", "The methods contradicted each other, or all of them crashed."),
-    Verdict.UNCHECKED: ("–", "It has no formal statement, and was not checked."),
+    Verdict.UNCHECKED: ("–", "It has no formal statement. Its author says why."),
 }
 OBLIGATIONS = {
     Obligation.SATISFIABLE: "the hypotheses can be met",
     Obligation.DEFINED: "the statement is defined",
     Obligation.TRUE: "the statement is true",
+}
+_FINDINGS = {
+    Outcome.UNDEFINED: "shown to be undefined",
+    Outcome.VACUOUS: "no point is admitted",
+    Outcome.SUSPECT: "saw a violation",
+    Outcome.DISMISSED: "dismissed a seeming violation",
+    Outcome.AGREES: "agrees with the claim",
+    Outcome.DISAGREES: "disagrees with the claim",
 }
 
 # Control characters, marks that reorder text, and what XML or UTF-8 cannot hold.
@@ -172,13 +180,12 @@ def sampling_lines(sampling: Sampling) -> list[tuple[str, str]]:
 
 
 def particulars(item: Evidence) -> list[tuple[str, str]]:
-    """The points that a method tried, and what its finding rests on. A line may be empty."""
+    """The points that a method tried, and the lemmas that it used. A line may be empty."""
     alarm = "" if item.false_alarm is None else f"probability {item.false_alarm:.2g}"
     return [
         *(sampling_lines(item.sampling) if item.sampling else ()),
         ("false alarm", alarm),
         ("lemmas", ", ".join(item.lemmas)),
-        ("trusts", ", ".join(item.trusts)),
     ]
 
 
@@ -203,7 +210,7 @@ def finding(item: Evidence) -> str:
     """What a method found, in a few words."""
     if item.outcome is Outcome.PROVED and item.obligations and set(item.obligations) != set(Obligation):
         return f"proved that {listed(OBLIGATIONS[part] for part in item.obligations)}"
-    return str(item.outcome)
+    return _FINDINGS.get(item.outcome, str(item.outcome))
 
 
 def open_suspect(result: Result) -> Evidence | None:
@@ -223,11 +230,13 @@ def reason(result: Result) -> str:
     witness = result.witness
     at = f" at {point_text(witness.point)}" if witness and witness.point else ""
     held = next((item for item in result.evidence if item.outcome is Outcome.HELD), None)
+    points = held.sampling.tried if held and held.sampling else 0
+    also = "" if not held else f"; held at {points:,} points" if points > 1 else "; held numerically"
     match result.verdict:
         case Verdict.UNCHECKED:
             return result.unchecked
         case Verdict.PROVED:
-            return f"trusts {', '.join(result.trusts)}" if result.trusts else "by exact reasoning alone"
+            return "a proof" + (f" that trusts {listed(result.trusts)}" if result.trusts else "") + also
         case Verdict.REFUTED if at:
             return f"false{at}"
         case Verdict.REFUTED if witness and witness.failing:
@@ -242,14 +251,16 @@ def reason(result: Result) -> str:
             return f"a proof contradicts a failure{at}; this is a fault in claimkit"
         case Verdict.ERROR:
             return f"every method crashed: {said(Outcome.CRASHED)}".removesuffix(": ")
-        case Verdict.SUPPORTED if held and held.sampling and held.sampling.tried > 1:
-            return f"held at {counted(held.sampling.tried, 'point')}"
+        case Verdict.SUPPORTED if points > 1:
+            return f"held at {points:,} points"
         case Verdict.SUPPORTED if held:
             return said(Outcome.HELD) or "held numerically"
         case Verdict.SUPPORTED:
             return "its written argument uses a step that is only supported"
         case Verdict.ARGUED:
-            return f"by a written argument from {counted(len(result.uses), 'step')}, not machine-checked"
+            return (
+                f"by a written argument from {counted(len(result.uses), 'step')}, not machine-checked{also}"
+            )
     if suspect := open_suspect(result):
         point = point_text(suspect.witness.point) if suspect.witness else ""
         return f"a violation was seen{f' at {point}' if point else ''}, and could not be confirmed"
