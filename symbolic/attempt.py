@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from claimkit.core.expr import Expr
+from claimkit.core.expr import Expr, total
 from claimkit.symbolic.kernel.normal import Algebra
 from claimkit.symbolic.kernel.polynomials import Poly
 from claimkit.symbolic.kernel.proof import Declined, Facts, Goal, Proof, Role, Rule
@@ -81,6 +81,16 @@ class Attempt:
     def form(self, term: Expr) -> Poly:
         """The normal form under the facts. Raises `Declined` if it is too large."""
         return self.remembered(("form", term), lambda: self.algebra.form(term))
+
+    def forms(self, *terms: Expr) -> list[Poly]:
+        """Normal forms that are written in the same atoms."""
+
+        def compute() -> list[Poly]:
+            algebra = self.algebra
+            algebra.form(total(terms))
+            return [algebra.form(term) for term in terms]
+
+        return self.remembered(("forms", terms), compute)
 
     def remembered(self, key: object, compute: Callable[[], T]) -> T:
         """What `compute` gave the first time that this key came up under these facts."""

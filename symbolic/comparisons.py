@@ -32,15 +32,17 @@ def compare(attempt: Attempt) -> Tries:
         return
     if normal is not None:
         yield attempt.by(algebra.normal_form, cost=attempt.depth, then=_normalised)
+    if attempt.depth and len(term.free) == 1:
+        yield from descent.bisect(attempt)
     yield from smt.decide(attempt)
     if attempt.depth:
-        yield from descent.bisect(attempt)
         yield from _pieces(attempt)
         if normal is not None:
             yield attempt.by(algebra.normal_form, then=_normalised)
         yield from integers.induction(attempt)
+        yield from descent.bisect(attempt)
         yield from _with_facts(attempt)
-    if attempt.depth >= 2 * BRANCH and not all(map(is_algebraic, (attempt.formula, *attempt.facts))):
+    if attempt.depth >= 2 * BRANCH and not all(map(is_algebraic, attempt.facts)):
         yield from smt.refine(attempt)
 
 
@@ -71,19 +73,32 @@ def _in_normal_form(attempt: Attempt) -> Tries:
         yield from integers.term_by_term(attempt)
     yield from _with_facts(attempt)
     yield from _two_terms(attempt, poly)
+    if attempt.depth and len(term.free) == 1:
+        yield from descent.bisect(attempt)
     yield from smt.decide(attempt)
     if not attempt.depth:
         return
     yield from polynomials.substitutions(attempt, poly)
-    yield from descent.bisect(attempt)
     yield from _pieces(attempt)
-    yield from _both_sides(attempt, poly, relation)
+    yield from _roots(attempt, poly, of_functions=True)
+    # A logarithm would bury the atoms that a derivative can remove.
+    fleeting = any(base.expr.op in descent.FLEETING and base.expr.free for base in poly.atoms)
+    if not fleeting:
+        yield from _logarithms(attempt, poly)
+    yield from _angles(attempt, poly)
     yield from integers.induction(attempt)
     if relation != "!=" and not (is_algebraic(term) and attempt.depth < 3 * BRANCH):
         yield from descent.descend(attempt, poly)
-    yield from integers.steps(attempt)
-    if relation == ">" and attempt.depth >= 3 * BRANCH:
-        yield attempt.by(algebra.both_bounds, cost=2 * BRANCH)
+    yield from descent.bisect(attempt)
+    if attempt.depth >= 3 * BRANCH:
+        if fleeting:
+            yield from _logarithms(attempt, poly)
+        yield from _roots(attempt, poly, of_functions=False)
+        yield from integers.first_values(attempt)
+        if relation == ">" and len(term.free) > 1:
+            yield attempt.by(algebra.both_bounds, cost=2 * BRANCH)
+    if attempt.depth >= 2 * BRANCH and len(term.free) > 1 and not is_algebraic(term):
+        yield from smt.refine(attempt)
 
 
 def _waves(attempt: Attempt, term: Expr) -> Tries:
@@ -146,23 +161,22 @@ def _pieces(attempt: Attempt) -> Tries:
 def _with_facts(attempt: Attempt) -> Tries:
     """Subtracts the multiple of a fact that removes the goal's most awkward atom."""
     term, relation = gap(attempt.formula)
-    facts = [
-        f for f in attempt.facts if is_comparison(f) and f.op != "!=" and f.free <= term.free and f.size > 3
-    ]
-    poly = attempt.form(term) if facts else Poly({})
-    for fact in reversed(facts):
-        known, how = attempt.form(gap(fact)[0]), gap(fact)[1]
+    for fact in reversed(attempt.facts):
+        if not (is_comparison(fact) and fact.op != "!=" and fact.free <= term.free and fact.size > 3):
+            continue
+        poly, known = attempt.forms(term, gap(fact)[0])
+        how = gap(fact)[1]
         shared = [base for base in known.atoms if base in poly.atoms and base.expr.free]
         for base in sorted(shared, key=lambda b: (b.expr.op not in ("sum", "product"), -b.expr.size))[:2]:
             multiplier = _eliminating(poly, known, base)
-            rest = poly - multiplier * known
-            if not attempt.depth and rest.cancelled().expr.free:
+            rest = (poly - multiplier * known).cancelled().expr
+            if rest.free and (not attempt.depth or (base.expr.op == "var" and attempt.depth < 2 * BRANCH)):
                 continue
             weak = ">=" if how == relation == ">" else relation
             if (how == "==" or attempt.sign(multiplier.expr) == 1) and attempt.plausible(
-                make(weak, rest.expr, ZERO)
+                make(weak, rest, ZERO)
             ):
-                cost = min(attempt.depth, BRANCH if base.expr.op == "var" else 1)
+                cost = 0 if not rest.free else BRANCH if base.expr.op == "var" else 1
                 yield attempt.by(algebra.subtract_a_fact, fact, multiplier.expr, cost=cost)
 
 
@@ -186,43 +200,54 @@ def _opposed(attempt: Attempt, left: Poly, right: Poly) -> tuple[Expr, Expr] | N
 
 
 def _two_terms(attempt: Attempt, poly: Poly) -> Tries:
-    """A difference of two products of exponentials is linear in their logarithms."""
+    """A difference of two exponentials is linear in their logarithms, and a sum of logarithms is rational."""
     groups = grouped(poly, is_exponential)
     if len(groups) == 2 and all(not c.expr.free for c in groups.values()):
         left, right = (monomial_poly(key) * c for key, c in groups.items())
         if sides := _opposed(attempt, left, right):
             yield attempt.by(algebra.increasing_function, *sides, "log")
+    groups = grouped(poly, lambda base: base.expr.op == "log" and is_algebraic(base.expr.args[0]))
+    rest = groups.pop(UNIT, Poly({}))
+    small = all(c.value is not None and c.value.height_bits() <= 3 for c in groups.values())
+    if (
+        groups
+        and small
+        and poly.expr.free
+        and not rest.expr.free
+        and all(monomial_poly(m).expr.op == "log" for m in groups)
+    ):
+        yield attempt.by(algebra.increasing_function, poly.expr, ZERO, "exp")
 
 
-def _both_sides(attempt: Attempt, poly: Poly, relation: str) -> Tries:
-    """Takes the logarithm, a power or the sine of both sides, where that removes an awkward atom."""
-    if relation == "!=":
-        return
-    groups = grouped(poly, is_exponential)
-    parts = [monomial_poly(key) * c for key, c in groups.items()]
-    # With one plain exponential, differentiating is as good.
+def _logarithms(attempt: Attempt, poly: Poly) -> Tries:
+    """Takes the logarithm of both sides. With one plain exponential, differentiating is as good."""
+    parts = [monomial_poly(key) * c for key, c in grouped(poly, is_exponential).items()]
     tangled = any(b.expr.op != "exp" or b.expr.args[0].op != "var" for b in poly.atoms if is_exponential(b))
-    if tangled and 2 <= len(parts) <= 3:
+    if tangled and 2 <= len(parts) <= 3 and attempt.formula.op != "!=":
         part = max(parts, key=lambda p: sum(b.expr.size for b in p.atoms if is_exponential(b)))
         yield from _isolating(attempt, part, poly - part, "log", cost=1 if len(parts) == 2 else BRANCH)
+
+
+def _roots(attempt: Attempt, poly: Poly, *, of_functions: bool) -> Tries:
+    """Raises both sides to a power, to remove a root of a function or else of a polynomial."""
     roots = {
-        b: e.denominator
-        for m in poly.terms
-        for b, e in m
-        if e.denominator > 1 and b.expr.op != "exp" and b.expr.free
+        base: exponent.denominator
+        for monomial in poly.terms
+        for base, exponent in monomial
+        if 1 < exponent.denominator <= 4 and base.expr.op != "exp" and base.expr.free
+        if is_algebraic(base.expr) != of_functions
     }
-    if roots and not is_algebraic(poly.expr):
-        root = max(roots, key=lambda b: b.order)
+    if roots and not is_algebraic(poly.expr) and attempt.formula.op != "!=":
+        root = max(roots, key=lambda base: base.order)
         part = Poly({m: c for m, c in poly.terms.items() if dict(m).get(root, 0).denominator > 1})
-        # Under a root that holds a function, that function is better brought out; otherwise try it last.
-        if roots[root] <= 4 and (not is_algebraic(root.expr) or attempt.depth >= 3 * BRANCH):
-            yield from _isolating(attempt, part, poly - part, roots[root], cost=BRANCH)
-    inverses = grouped(poly, lambda b: b.expr.op in ("asin", "atan"))
-    if (
-        relation == "=="
-        and len(inverses) > 1 - (UNIT not in inverses)
-        and all(c.value is not None for m, c in inverses.items() if m)
-    ):
+        yield from _isolating(attempt, part, poly - part, roots[root], cost=1 if of_functions else BRANCH)
+
+
+def _angles(attempt: Attempt, poly: Poly) -> Tries:
+    """An equation between inverse circular functions is algebraic in its sine."""
+    groups = grouped(poly, lambda base: base.expr.op in ("asin", "atan"))
+    groups.pop(UNIT, None)
+    if attempt.formula.op == "==" and groups and all(c.value is not None for c in groups.values()):
         yield attempt.by(algebra.small_angle, cost=BRANCH)
 
 

@@ -5,13 +5,28 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from functools import partial
 from itertools import pairwise
 
 from flint import fmpq
 
 from claimkit.core.definedness import continuous
 from claimkit.core.derivative import NoDerivative, derivative
-from claimkit.core.expr import HALF, ONE, PI, ZERO, E, Expr, is_infinite, make, negate, num, substitute, var
+from claimkit.core.expr import (
+    HALF,
+    ONE,
+    OO,
+    PI,
+    ZERO,
+    E,
+    Expr,
+    is_infinite,
+    make,
+    negate,
+    num,
+    substitute,
+    var,
+)
 from claimkit.core.functions import log, sqrt
 from claimkit.numeric.balls import ball, fraction
 from claimkit.numeric.intervals import Interval
@@ -26,7 +41,7 @@ from claimkit.symbolic.samples import Sample, at_share
 from claimkit.symbolic.shapes import bounds_of, grouped, monomial_poly, zeros
 
 # Atoms that a derivative removes, once they stand alone.
-_FLEETING = ("log", "atan", "asin", "erf", "integral", "digamma")
+FLEETING = ("log", "atan", "asin", "erf", "integral", "digamma", "polygamma")
 _EDGES = [fmpq(1, 2**k) for k in (14, 11, 9, 7, 6)]
 _GRID = [*_EDGES, *(fmpq(k, 31) for k in range(1, 31)), *(1 - share for share in reversed(_EDGES))]
 
@@ -73,22 +88,38 @@ def descend(attempt: Attempt, poly: Poly) -> Tries:
         poly.expr.free, key=lambda n: (sum(b.expr.size for b in poly.atoms if n in b.expr.free), n)
     )
     views = [(name, divisor) for name in names for divisor in _divisors(attempt, poly, name)]
-    strategies = (
-        (_along_a_line,)
-        if len(attempt.goal.names) == 1 and attempt.formula.op != "=="
-        else (_from_an_end, _from_within, _concave)
-    )
+    on_a_line = len(attempt.goal.names) == 1 and attempt.formula.op != "=="
+    strategies = [_along_a_line] if on_a_line else [_from_an_end, _from_within, _concave]
+    if any(base.expr.free and _is_of_the_gamma_family(base.expr) for base in poly.atoms):
+        strategies.insert(0, _by_steps)
     for strategy in strategies:
         for name, divisor in views:
-            if divisor is ONE:
-                yield from strategy(attempt, name)
-            else:
-                yield from _off_the_ends(attempt, name, divisor, lambda a, s=strategy, n=name: s(a, n))  # type: ignore[misc]
+            follow = partial(strategy, name=name)
+            yield from follow(attempt) if divisor is ONE else _off_the_ends(attempt, name, divisor, follow)
+
+
+def _is_of_the_gamma_family(term: Expr) -> bool:
+    return (term.args[0] if term.op == "log" else term).op in ("gamma", "digamma", "polygamma")
+
+
+def _by_steps(attempt: Attempt, name: str) -> Tries:
+    """Compares f(x) with f(x + 1), in which a recurrence has removed gamma and its relatives."""
+    (term, relation), x, bounds = gap(attempt.formula), var(name), bounds_of(attempt, name)
+    following = substitute(term, {name: x + 1})
+    if is_infinite(bounds.lows[0]) or not attempt.plausible(make(relation, term, following)):
+        return
+    if not any(
+        name in b.expr.free and _is_of_the_gamma_family(b.expr)
+        for b in attempt.form(term - following).cleared[1].atoms
+    ):
+        limit = binders.value_of(attempt, make("limit", term, x, OO))
+        if limit is not None and attempt.plausible(limit >= 0):
+            yield attempt.by(descent.steps_to_infinity, name, bounds.lows[0], limit, cost=1)
 
 
 def _divisors(attempt: Attempt, poly: Poly, name: str) -> Iterator[Expr]:
     """What to divide by before differentiating: the coefficient of an atom that will then vanish, or 1."""
-    fleeting = [b for b in poly.atoms if b.expr.op in _FLEETING and name in b.expr.free]
+    fleeting = [b for b in poly.atoms if b.expr.op in FLEETING and name in b.expr.free]
     if fleeting:
         groups = grouped(poly, fleeting.__contains__)
         top = groups[max(groups, key=lambda m: (sum(e for _, e in m), monomial_poly(m).expr.size))]

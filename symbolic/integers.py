@@ -1,18 +1,17 @@
-"""Tactics for whole numbers: exhaustion, induction, and steps to infinity."""
+"""Tactics for whole numbers: exhaustion and induction."""
 
 from __future__ import annotations
 
 import math
 
-from claimkit.core.expr import OO, Expr, is_infinite, make, num, substitute, subterms, var
+from claimkit.core.expr import OO, Expr, is_infinite, num, substitute, subterms, var
 from claimkit.numeric.balls import fraction
-from claimkit.symbolic import binders
+from claimkit.numeric.intervals import INF
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import descent, enclosures, logic
 from claimkit.symbolic.kernel.binders import term_by_term as term_by_term_rule
-from claimkit.symbolic.kernel.proof import gap
 from claimkit.symbolic.kernel.ranges import box_of
-from claimkit.symbolic.shapes import bounds_of, is_algebraic
+from claimkit.symbolic.shapes import bounds_of
 
 _RECURRENT = ("sum", "product", "gamma", "loggamma", "factorial", "binomial", "digamma", "polygamma", "^")
 
@@ -69,21 +68,8 @@ def induction(attempt: Attempt) -> Tries:
             yield proof
 
 
-def steps(attempt: Attempt) -> Tries:
-    """Follows a term down to its limit, and sets the first few whole values apart."""
-    term, relation = gap(attempt.formula)
-    if is_algebraic(term) and attempt.depth < 3 * BRANCH:
-        return
-    box = box_of(attempt.facts, term.free) or {}
-    for name in sorted(term.free):
-        x, bounds = var(name), bounds_of(attempt, name)
-        low = bounds.lows[0]
-        if is_infinite(low) or bounds.highs != [OO]:
-            continue
-        has_gamma = any(n.op in ("gamma", "digamma", "polygamma") and name in n.free for n in subterms(term))
-        if has_gamma and attempt.plausible(make(relation, term, substitute(term, {name: x + 1}))):
-            limit = binders.value_of(attempt, make("limit", term, x, OO))
-            if limit is not None:
-                yield attempt.by(descent.steps_to_infinity, name, low, limit, cost=1)
-        if box[name].whole and not low.free and box[name].low < 12 and attempt.depth >= 3 * BRANCH:
-            yield attempt.by(logic.two_cases, x >= fraction(box[name].low) * 2 + 4, cost=2 * BRANCH)
+def first_values(attempt: Attempt) -> Tries:
+    """Sets the first few whole values apart, since an argument may hold only from some point on."""
+    for name, where in (box_of(attempt.facts) or {}).items():
+        if where.whole and where.high is INF and -4 <= where.low < 12:
+            yield attempt.by(logic.two_cases, var(name) >= abs(fraction(where.low)) * 2 + 4, cost=2 * BRANCH)

@@ -30,13 +30,16 @@ def _has_integers(goal: Goal) -> bool:
 
 def _seconds(attempt: Attempt, effort: int) -> float:
     """A backstop, for the parts of Z3 that count their work badly."""
-    return min(attempt.prover.deadline.left, 0.5 + effort / 1_500_000)
+    return min(attempt.prover.deadline.left, 0.3 + effort / 1_500_000)
 
 
 def decide(attempt: Attempt) -> Tries:
     """Z3, with an effort that suits the depth."""
     exact = is_algebraic(attempt.formula)
     effort = QUICK if attempt.depth < 6 or not exact else PATIENT if attempt.depth < 16 else STUBBORN
+    # With many unknowns for functions, a large goal is seldom proved, and always slow.
+    if attempt.formula.size > ((150 if exact else 40) if attempt.depth < 6 else 20_000 if exact else 120):
+        return
     if attempt.first_time(("z3", effort)):
         yield attempt.by(real_arithmetic, effort, _seconds(attempt, effort), {})
         if _has_integers(attempt.goal) and (attempt.depth or attempt.formula.size <= 30):
