@@ -36,27 +36,19 @@ FORALL = {
 DEFINE = {"f(x)": "x^2", "c": "2"}
 DEFINITIONS = read_definitions(tuple(DEFINE.items())).by_name
 
-_SHARED = "x y n v f c e k d 0 1 2 10 .5 + - / ^ ( ) [ ] { } , < > = _ ' ! | ≤ − × π ∞ ² ⁻ ₁ δ √ ℝ"
+_SHARED = "x y n v f c e k d 0 1 2 10 .5 + - / ^ ( ) [ ] { } , < > = _ ' ! | ≤ − × π ∞ ² ⁻ ₁ δ √ ℝ (x) (x+1) "
+_PLAIN = """* ** <= == != and or not implies iff pi oo inf 1e-3 sin( ln( max( sum( integral( diff( limit(
+cases( norm( integer real x_1 ⌊ ⌋ ½ Γ( ,k,1,n) ,x) ,x,0) det( vector( expectation( normal(0,1)"""
+_LATEX = r"""\frac \sqrt \left \right \lvert \rvert \| \lceil \rceil \le \ne \cdot \, \quad \int \int_0^1 \,dx
+\mathrm{d} \sum \sum_{k=1}^n \prod_{k=1}^n \lim_{k\to0^+} \lim \to \binom \sin \log \max \operatorname{erf}
+\operatorname{sum} \delta \pi \infty \in \mathbb{R} \mathbb{1} \{ \} \dots \land \implies \begin{cases}
+\end{cases} \begin{pmatrix} \end{pmatrix} & \\ \text{otherwise} \over \hat \frac{d}{dx} {x} {x+1} $"""
+_TOML = "[ ] { } = , . \" ' \"\"\" ''' # \\ 0.5 1 inf true id holds uses forall define x claim"
+_LINES = ["\n", "\n[[claim]]\n", "\n[define]\n", '\nid = "a"\n', '\nholds = "x > 0"\n', '"real"', "\nuses = "]
 WORDS = {
-    "plain": f"{_SHARED} * ** <= == != and or not implies iff pi oo inf 1e-3 sin( ln( max( sum( integral( diff( "
-    "limit( cases( norm( integer real x_1 ⌊ ⌋ ½ Γ( , k, 1, n) (x) (x+1)".split(),
-    "latex": rf"""{_SHARED} \frac \sqrt \left \right \lvert \rvert \| \lceil \rceil \le \ne \cdot \, \quad \int
-    \int_0^1 \,dx \mathrm{{d}} \sum \sum_{{k=1}}^n \prod_{{k=1}}^n \lim_{{k\to0^+}} \lim \to \binom \sin \log \max
-    \operatorname{{erf}} \operatorname{{sum}} \delta \pi \infty \in \mathbb{{R}} \mathbb{{1}} \{{ \}} \dots \land
-    \implies \begin{{cases}} \end{{cases}} \begin{{pmatrix}} \end{{pmatrix}} & \\ \text{{otherwise}} \over \hat
-    \frac{{d}}{{dx}} {{x}} {{x+1}} (x) (x+1) $""".split(),
-    "toml": [
-        *["[", "]", "{", "}", "=", ",", ".", '"', "'", '"""', "'''", "#", "\\", "0.5", "1", "inf", "true", "id", "holds", "uses", "forall", "define", "data", "x", "claim"],
-        *(
-            "\n",
-            "\n[[claim]]\n",
-            "\n[define]\n",
-            '\nid = "a"\n',
-            '\nholds = "x > 0"\n',
-            '"real"',
-            "\nuses = ",
-        ),
-    ],
+    "plain": (_SHARED + _PLAIN).split(),
+    "latex": (_SHARED + _LATEX).split(),
+    "toml": _TOML.split() + _LINES,
 }
 
 
@@ -76,12 +68,17 @@ def formula(text):
     if (tree := _or_refused(parse, text)) is None:
         return False
     assert parse(show(tree), FORALL, DEFINITIONS) is tree
-    if not any(node.op == "decimal" for node in subterms(tree)):  # 1e-3 is printed as a product
+    if not any(map(_changes_in_latex, subterms(tree))):
         again = _or_refused(parse, f"${latex(tree)}$")
         assert again is None or again is tree
     with contextlib.suppress(FormulaError):
         Claim("fuzzed", define=DEFINE, forall=FORALL, holds=text)
     return True
+
+
+def _changes_in_latex(node):
+    """1e-3 is printed as a product, and c(x) reads as one if c takes no argument."""
+    return node.op == "decimal" or (node.op == "call" and node.value == "c" and len(node.args) > 0)
 
 
 def toml(text):

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
+from typing import NamedTuple
 
 from claimkit.core.errors import FormulaError
 from claimkit.core.expr import Expr, subterms
@@ -73,36 +72,40 @@ def _added(terms: list[tuple[str, Expr]]) -> Expr:
     return result
 
 
-@dataclass(frozen=True)
-class Extent:
-    """Bounds on a tree with its definitions written out. `uses` counts each variable."""
+class Extent(NamedTuple):
+    """Bounds on a tree with its definitions written out. `uses` counts each parameter."""
 
     size: int
     depth: int
     uses: Mapping[str, int]
 
 
-def extent(tree: Expr, known: Mapping[str, tuple[Definition, Extent]]) -> Extent:
+def extent(
+    tree: Expr, known: Mapping[str, tuple[Definition, Extent]], parameters: Collection[str] = ()
+) -> Extent:
     """Found without writing anything out, which could take for ever."""
     found: dict[Expr, Extent] = {}
     for node in subterms(tree):
-        parts = [found[arg] for arg in node.args]
-        size, depth, copies = 1, 1, [1] * len(parts)
+        size, depth, deepest = 1, 1, 0
+        uses = {node.value: 1} if node.op == "var" and node.value in parameters else {}
+        copies: list[int] = []
         if node.op == "call" and node.value in known:
             definition, body = known[node.value]
             size, depth = body.size, body.depth
-            copies = [max(1, body.uses.get(name, 0)) for name in definition.parameters] + copies
-        uses = Counter({node.value: 1} if node.op == "var" else {})
-        for count, part in zip(copies, parts, strict=False):
-            size += count * (part.size - 1) + 1
-            uses.update({name: min(count * n, MAX_EXPANDED + 1) for name, n in part.uses.items()})
-        deepest = max((part.depth for part in parts), default=0)
+            copies = [body.uses.get(name, 1) for name in definition.parameters]
+        for position, arg in enumerate(node.args):
+            part, count = found[arg], copies[position] if position < len(copies) else 1
+            size, deepest = size + count * (part.size - 1) + 1, max(deepest, part.depth)
+            for name, times in part.uses.items():
+                uses[name] = min(uses.get(name, 0) + count * times, MAX_EXPANDED + 1)
         found[node] = Extent(min(size, MAX_EXPANDED + 1), depth + deepest, uses)
     return found[tree]
 
 
-def require_expandable(tree: Expr, known: Mapping[str, tuple[Definition, Extent]]) -> Extent:
-    measured = extent(tree, known)
+def require_expandable(
+    tree: Expr, known: Mapping[str, tuple[Definition, Extent]], parameters: Collection[str] = ()
+) -> Extent:
+    measured = extent(tree, known, parameters)
     if measured.size > MAX_EXPANDED:
         raise FormulaError(f"with its definitions written out, this has more than {MAX_EXPANDED:,} symbols")
     if measured.depth > MAX_DEPTH:

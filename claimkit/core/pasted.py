@@ -175,6 +175,8 @@ def clean(text: str, declared: Collection[str] = ()) -> Cleaned:
         elif character == "ℕ":
             raise fail(NATURALS, at)
         elif unicodedata.decomposition(character).startswith("<fraction>"):
+            if at and text[at - 1].isalnum():
+                raise fail(f"write + for a mixed number, * for a product, or brackets around {character}", at)
             piece = f" ({unicodedata.normalize('NFKC', character).replace('⁄', '/')})"
         else:
             piece = SYMBOLS.get(character, character)

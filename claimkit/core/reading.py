@@ -40,7 +40,8 @@ class Definitions:
         for name in self._in_order(self.by_name):
             with noting(self.errors, "define", self.heads[name]):
                 definition = self.by_name[name]
-                self.extents[name] = definition, require_expandable(definition.body, self.extents)
+                measured = require_expandable(definition.body, self.extents, definition.parameters)
+                self.extents[name] = definition, measured
 
     def _declare(self, head: str) -> None:
         match = _HEAD.fullmatch(_plain(head))

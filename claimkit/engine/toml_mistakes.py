@@ -32,6 +32,8 @@ def _advice(cause: str, line: str, at: int) -> tuple[str, int]:
     if ("Unescaped" in cause or "hex value" in cause) and "\\" in line[:at]:
         advice = "in double quotes a backslash starts an escape; put LaTeX in single quotes: '$...$'"
         return advice, line.rindex("\\", 0, at)
+    if line.startswith("```"):
+        return "leave out the lines of Markdown around the text", 0
     if here and here in "“”‘’„«":
         return f"{here} is a curly quote; type a straight one", at
     if cause.startswith(("Illegal character '\\n'", "Unterminated string", 'Expected "\'"', "Found invalid")):

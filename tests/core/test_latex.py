@@ -42,7 +42,8 @@ e^{-x^2/2} + \mathrm{e}^x + \exp\left(-x\right)        e^(-x^2/2) + e^x + exp(-x
 \lVert v\rVert_2^2 + \|v\|_1 + \left\|v\right\|_\infty   norm(v)^2 + norm(v, 1) + norm(v, oo)
 \lceil n/2\rceil + \left\lfloor x\right\rfloor         ceil(n/2) + floor(x)
 \langle v, v\rangle + \det(A^\top A)                   dot(v, v) + det(transpose(A)*A)
-\binom{n}{2} + {n \choose 3} + 2n! + (2n)!             binomial(n, 2) + binomial(n, 3) + 2*factorial(n) + factorial(2*n)
+\binom{n}{2} + {n \choose 3}                           binomial(n, 2) + binomial(n, 3)
+2n! + (2n)!                                            2*factorial(n) + factorial(2*n)
 \sqrt2x + \sqrt[4]{x} + \sqrt[n]{x} + \sqrt[3]{x^2}    sqrt(2)*x + x^(1/4) + x^(1/n) + (x^2)^(1/3)
 \sqrt[3]{x}                                            cases(x >= 0, x^(1/3), -(-x)^(1/3))
 \int_0^1 t^2 + 1\,dt                                   integral(t^2 + 1, t, 0, 1)
@@ -87,6 +88,7 @@ y2                            two readings
 0{,}5                         one piece
 0,5                           decimal point
 \max(x, 0,5)                  comma between digits
+x(0,5)                        comma between digits
 1e-3                          10^{-3}
 2{x+1}                        braces do not print
 {2x}^2                        braces do not print

@@ -82,7 +82,7 @@ def test_decimals_are_exact():
         ("max(x,1", ",000)", "comma between digits"),
         ("x == ", "“a”", "curly quote"),
         ("2", "x", "write * for a product"),
-        ("1", "½", "write * for a product"),
+        ("1", "½", "mixed number"),
         ("x > 0 ", "order > 1", "unexpected 'order'"),
         ("1 + ", "(x*(y + 1)", "never closed"),
         ("x +", "", "ends too soon"),

@@ -170,6 +170,7 @@ MISTAKES = {
     'holds = "$§\\sqrt2 < 2$"': "single quotes",
     "holds = §“1 < 2”": "curly quote",
     'holds = "1 < 2§”': "curly quote",
+    "§```": "Markdown",
     "holds = §x < 2": "go in quotes",
     "define = { c = 0§,5 }": "decimal point",
     'forall = { §δ = "real" }': "goes in quotes",

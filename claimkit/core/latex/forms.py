@@ -8,7 +8,7 @@ from claimkit.core.expr import ONE, ZERO, Expr, fresh, num, var
 from claimkit.core.latex.cursor import NAMES
 from claimkit.core.latex.tokens import PAIRS, THIN, Token
 from claimkit.core.names import ARITIES, BINDING
-from claimkit.core.pasted import ALIASES
+from claimkit.core.pasted import ALIASES, DECIMAL_COMMA
 from claimkit.core.syntax import call
 
 if TYPE_CHECKING:
@@ -60,6 +60,14 @@ def bracket(reader: Reader) -> Expr:
     if entries[1:]:
         if opening.text == r"\{":
             raise reader.fail(r"a set can only follow \in, \min or \max", opening)
+        for before, comma, after in zip(inside, inside[1:], inside[2:], strict=False):
+            if (
+                comma.text == ","
+                and before.kind == after.kind == "digit"
+                and not after.gap
+                and not entries[2:]
+            ):
+                raise reader.fail(DECIMAL_COMMA, comma)
         return Expr("vector", tuple(entries))
     if opening.text != "(" and not any(token.text in ("+", "-", "(", "[") for token in inside):
         other = "floor" if opening.text == "[" else "fractional part"

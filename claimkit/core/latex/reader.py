@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection, Mapping
+from functools import partial
 
 from claimkit.core.errors import FormulaError, raise_all, suggestion
 from claimkit.core.expr import RELATIONS, Expr, num, var
@@ -23,6 +24,7 @@ _ADVICE = {
     r"\wedge": r"it can mean `and` or a minimum; write \land or \min(a, b)",
     r"\vee": r"it can mean `or` or a maximum; write \lor or \max(a, b)",
     r"\lg": r"its base can be 2 or 10; write \log_2 or \log_{10}",
+    r"\not": r"write \ne, or \lnot before a statement",
     r"\pm": "write the two cases apart",
     r"\approx": "say how close, with an inequality or rounds_to",
     r"\dots": r"write the pattern with \sum or \prod",
@@ -146,7 +148,9 @@ class Reader(Cursor):
     def _require_plain_product(self, found: list[tuple[str, Expr]], bars: list[int]) -> None:
         """Refuses a factor that follows another with no sign between, unless it can only be a product."""
         token, before, (op, last) = self.peek(), self.peek(-1), found[-1]
-        after_number = before.kind == "digit" and (last.args[0] if last.op == "neg" else last).op in _NUMBERS
+        while last.op == "neg":
+            (last,) = last.args
+        after_number = before.kind == "digit" and last.op in ("num", "decimal")
         if op == "/":
             raise self.fail(r"a/bc has two readings; write \frac{a}{bc}, or \frac{a}{b} c")
         if token.gap == WIDE:
@@ -170,24 +174,29 @@ class Reader(Cursor):
         if self.sees("|") and nested and any(earlier.text == "|" for earlier in self.tokens[: self.at]):
             raise self.fail(r"these bars pair up in two ways; write \lvert and \rvert")
 
-    def factor(self, *, tight: bool = False) -> Expr:
-        """`tight` says that it is a divisor or an argument without brackets, whose end must be plain."""
+    def _nested(self, read: Callable[[], Expr]) -> Expr:
         self._depth += 1
         if self._depth > MAX_BRACKETS + 1:
             raise self.fail(TOO_MANY_BRACKETS)
-        token = self.peek()
-        if self.sees(*operators.OPERATORS):
-            result = operators.OPERATORS[self.take().text](self, token, tight)
-        elif operators.sees_derivative(self):
-            result = operators.derivative(self)
-        elif self.sees(*forms.FUNCTIONS):
-            result = forms.function(self, self.take().text[1:], token)
-        elif token.kind in NAMES or self.sees(*ACCENTS):
-            result = self._named()
-        else:
-            result = self.with_scripts(self._atom())
+        result = read()
         self._depth -= 1
         return result
+
+    def factor(self, *, tight: bool = False) -> Expr:
+        """`tight` says that it is a divisor or an argument without brackets, whose end must be plain."""
+        return self._nested(partial(self._factor, tight))
+
+    def _factor(self, tight: bool) -> Expr:
+        token = self.peek()
+        if self.sees(*operators.OPERATORS):
+            return operators.OPERATORS[self.take().text](self, token, tight)
+        if operators.sees_derivative(self):
+            return operators.derivative(self)
+        if self.sees(*forms.FUNCTIONS):
+            return forms.function(self, self.take().text[1:], token)
+        if token.kind in NAMES or self.sees(*ACCENTS):
+            return self._named()
+        return self.with_scripts(self._atom())
 
     def with_scripts(self, base: Expr) -> Expr:
         if self.skip("!"):
@@ -217,16 +226,8 @@ class Reader(Cursor):
         if token.kind in NAMES and not (len(self.run()) > 1 and self.declared(self.run())):
             return self.variable(self.spelling(self.take()), token)
         if self.sees(r"\infty", r"\frac"):
-            return self._guarded_atom()
+            return self._nested(self._atom)
         raise self.stuck() if token.kind == "stop" else self.fail("put this in braces: {...}")
-
-    def _guarded_atom(self) -> Expr:
-        self._depth += 1
-        if self._depth > MAX_BRACKETS + 1:
-            raise self.fail(TOO_MANY_BRACKETS)
-        result = self._atom()
-        self._depth -= 1
-        return result
 
     def enclosed(self, read: Callable[[], Expr] | None = None) -> list[Expr]:
         """The entries, parted by commas, of the bracket that opens here."""
@@ -303,9 +304,8 @@ class Reader(Cursor):
         name = self.known_name()
         if self.arities.get(name) and not self.is_variable(name):
             return self.with_scripts(forms.defined(self, name, token))
-        if not self.declared(name) and ALIASES.get(name, name) in ARITIES and name != "gamma":
-            return forms.function(self, name, token)
-        if not self.declared(name) and name == "gamma" and token.kind != "greek":
+        built_in = ALIASES.get(name, name) in ARITIES and (token.kind, name) != ("greek", "gamma")
+        if built_in and not self.declared(name):
             return forms.function(self, name, token)
         if not self.declared(name) and token.kind == "word" and name not in CONSTANTS and self.sees("("):
             return self.with_scripts(call(name, *self.enclosed()))  # for `resolve` to judge
@@ -324,6 +324,3 @@ class Reader(Cursor):
             hint = suggestion(name, {*self.variables, *self.bound, *self.arities})
             self._unknown.setdefault(name, self.fail(f"unknown name {name!r}{hint}", token))
         return var(name)
-
-
-_NUMBERS = ("num", "decimal")
