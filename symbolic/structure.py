@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import islice
 
-from claimkit.core.expr import FALSE, RELATIONS, Expr, is_infinite
+from claimkit.core.expr import FALSE, RELATIONS, Expr, eq, is_infinite, var
 from claimkit.symbolic import binders, comparisons, integers, smt
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, enclosures, logic
@@ -13,6 +14,7 @@ from claimkit.symbolic.kernel.ranges import box_of, truth_on
 from claimkit.symbolic.shapes import forced_value, relevant_facts
 
 FIRST_BITS = 256
+MANY_PARTS = 20
 
 
 def by_structure(attempt: Attempt) -> Tries:
@@ -21,12 +23,16 @@ def by_structure(attempt: Attempt) -> Tries:
     if attempt.first_time("ranges"):
         yield attempt.by(enclosures.ranges)
     if attempt.facts and (forced := forced_value(attempt)):
+        if any(formula is eq(var(name), value) for name, value in forced.items()):
+            yield from smt.decide(attempt)  # the substitution's own side condition
         yield attempt.by(logic.substitution, forced)
         return
     if formula is FALSE:
         yield from _absurd(attempt)
         return
     if formula.op == "and":
+        if len(formula.args) > MANY_PARTS:  # as when there is one for each row of a table
+            yield from integers.exhaustion(replace(attempt, depth=max(attempt.depth, 1)))
         yield attempt.by(logic.each_part)
         if attempt.depth >= BRANCH:
             yield attempt.by(logic.each_part, in_turn=True, cost=1)
