@@ -28,8 +28,12 @@ Finder = Callable[[Attempt, Expr], Iterable[Proof | None]]
 
 
 def _finders(binder: Expr) -> list[Finder]:
-    from claimkit.symbolic import orders  # which is built on this module
+    from claimkit.symbolic import integration, orders, summation  # which are built on this module
 
+    if binder.op == "integral":
+        return [integration.integral]
+    if binder.op in ("sum", "product") and any(map(is_infinite, binder.args[2:])):
+        return [summation.series]
     if binder.op in UPPER_LIMITS:
         return [orders.upper_limit]
     if binder.op in LIMITS:
@@ -39,9 +43,9 @@ def _finders(binder: Expr) -> list[Finder]:
 
 def _tactics() -> list[Tactic]:
     """For goals that still hold a binder when no value was found: `finite(T)`, its negation, comparisons."""
-    from claimkit.symbolic import orders
+    from claimkit.symbolic import convergence, orders
 
-    return [orders.without_a_limit, _without_a_value]
+    return [orders.without_a_limit, _without_a_value, convergence.converges, convergence.bounds]
 
 
 def is_dear(formula: Expr) -> bool:

@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-import signal
-import sys
-import threading
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import islice
-from typing import Any, NoReturn
+from typing import Any
 
-import mpmath
 import sympy
 
 from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome
@@ -23,6 +18,7 @@ from claimkit.numeric.domain import Domain
 from claimkit.numeric.sampling import at_point, with_choices
 from claimkit.numeric.trial import Judge, Status
 from claimkit.numeric.witnesses import confirmed_point
+from claimkit.symbolic.patience import TimeIsUp, time_limit
 from claimkit.symbolic.translate import Untranslatable, from_sympy_tree, to_sympy
 
 # Once a claim is settled, SymPy's answer is only of interest, and gets little time.
@@ -42,9 +38,9 @@ def opinion(task: Task) -> Iterator[Evidence]:
         calculus = any(node.op in BINDERS for node in subterms(problem.conclusion))
         seconds = min(seconds, SECONDS_FOR_CALCULUS if calculus else SECONDS_IF_SETTLED)
     try:
-        with _time_limit(seconds), warnings.catch_warnings(action="ignore"):
+        with time_limit(seconds), warnings.catch_warnings(action="ignore"):
             holds = _Examination(problem, task, notes).verdict()
-    except (_TimeIsUp, OutOfTime):
+    except (TimeIsUp, OutOfTime):
         notes.append("SymPy was stopped before it had an answer")
     except Untranslatable as error:
         notes.append(_cut(str(error)))
@@ -58,42 +54,6 @@ def opinion(task: Task) -> Iterator[Evidence]:
         outcome,
         "; ".join(shown if len(shown) < 6 else [*shown[:2], "...", *shown[-2:]]),
     )
-
-
-class _TimeIsUp(BaseException):
-    """Not an Exception, which SymPy would often swallow."""
-
-
-@contextmanager
-def _time_limit(seconds: float) -> Iterator[None]:
-    """Interrupts the block, where there are signals. Elsewhere the engine kills the worker."""
-    if not hasattr(signal, "setitimer") or threading.current_thread() is not threading.main_thread():
-        yield
-        return
-
-    def interrupt(*_: object) -> NoReturn:
-        raise _TimeIsUp
-
-    def unraisable(event: Any) -> None:  # it came inside a finaliser, and will come again
-        if event.exc_type is not _TimeIsUp:
-            hook(event)
-
-    precision, clock, hook = mpmath.mp.prec, Deadline(0), sys.unraisablehook
-    sys.unraisablehook = unraisable
-    pending, interval = signal.setitimer(signal.ITIMER_REAL, 0)
-    handler = signal.signal(signal.SIGALRM, interrupt)
-    try:
-        try:
-            signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-3), 0.05)
-            yield
-        finally:
-            signal.setitimer(signal.ITIMER_REAL, 0)
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)  # in case the signal came inside the block above
-        signal.signal(signal.SIGALRM, handler or signal.SIG_DFL)
-        if pending:
-            signal.setitimer(signal.ITIMER_REAL, max(pending + clock.left, 1e-3), interval)
-        mpmath.mp.prec, sys.unraisablehook = precision, hook
 
 
 class _Examination:

@@ -1,0 +1,141 @@
+"""Tactics for integrals and series that have no closed form: convergence, divergence and bounds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from flint import fmpq
+
+from claimkit.core.definedness import continuous
+from claimkit.core.expr import (
+    MINUS_OO,
+    ONE,
+    OO,
+    ZERO,
+    Expr,
+    is_infinite,
+    make,
+    negate,
+    num,
+    replace,
+    substitute,
+    subterms,
+)
+from claimkit.core.functions import absolute
+from claimkit.numeric.balls import fraction
+from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.calculus import Search, value
+from claimkit.symbolic.kernel import comparison, integrals, logic
+from claimkit.symbolic.kernel.proof import gap
+from claimkit.symbolic.kernel.ranges import range_of
+from claimkit.symbolic.shapes import is_comparison
+from claimkit.symbolic.terms import WAVES, Term, joined
+
+
+def _is_ours(node: Expr) -> bool:
+    return node.op == "integral" or (node.op == "sum" and any(map(is_infinite, node.args[2:])))
+
+
+def _growth(search: Search, end: Expr, side: int) -> tuple[comparison.Growth, int] | None:
+    """How the body behaves at an end, and the sign of the infinity that this gives, or 0."""
+    body, x = search.body, search.x
+    if not is_infinite(end) and (search.reader.index or search.proves(integrals.continuous_at(body, x, end))):
+        return None, 0
+    written = [term.powers[x] for term in search.reader.read(body, False) if x in term.powers]
+    fixed = (2, Fraction(17, 16)) if is_infinite(end) else (Fraction(1, 2), Fraction(15, 16))
+    for power in (*map(num, fixed), *((1 - n) / 2 for n in written if n.free), ONE, *(-n for n in written)):
+        proof = search.solve(comparison.against_a_power(body, x, end, side, power))
+        if proof is None:
+            continue
+        limit = value(proof)
+        if not is_infinite(limit) and search.proves(power > 1 if is_infinite(end) else power < 1):
+            return (power, limit), 0
+        if search.proves(power <= 1 if is_infinite(end) else power >= 1):
+            if limit is OO or (limit is not MINUS_OO and search.proves(limit > 0)):
+                return (power, limit), 1
+            if limit is MINUS_OO or search.proves(limit < 0):
+                return (power, limit), -1
+    return None
+
+
+def _growths(search: Search) -> tuple[list[comparison.Growth], set[int]] | None:
+    if not search.reader.index and not search.proves(continuous(search.body, search.x.value)):
+        return None
+    first = _growth(search, search.low, 1)
+    second = first and _growth(search, search.high, -1)
+    return first and second and ([first[0], second[0]], {first[1], second[1]} - {0})
+
+
+def divergence(search: Search) -> Tries:
+    if (found := _growths(search)) and len(found[1]) == 1:
+        yield search.conclude(OO if 1 in found[1] else MINUS_OO, comparison.growth_at_the_ends, found[0])
+
+
+def _swings(search: Search) -> list[Expr]:
+    """The factors that stay between -1 and 1."""
+    return [
+        node
+        for node in subterms(search.body, inside_binders=False)
+        if search.reader.varies(node) and (node.op in WAVES or (node.op == "^" and node.args[0] is num(-1)))
+    ]
+
+
+def _majorant(search: Search) -> Expr:
+    terms = search.reader.read(replace(search.body, dict.fromkeys(_swings(search), ONE)), False)
+    return joined(Term(absolute(term.coefficient), term.powers) for term in terms)
+
+
+def converges(attempt: Attempt) -> Tries:
+    if attempt.formula.op != "finite" or not _is_ours(binder := attempt.formula.args[0]):
+        return
+    search = Search(attempt, binder)
+    low, high = search.low, search.high
+    if binder.op == "integral" and not (is_infinite(low) or is_infinite(high) or search.proves(low <= high)):
+        if search.proves(low >= high):
+            yield attempt.by(comparison.either_way)
+        elif not {low <= high, negate(low <= high)} & set(attempt.facts):
+            yield attempt.by(logic.two_cases, low <= high)
+        return
+    if (found := _growths(search)) and not found[1]:
+        yield attempt.by(comparison.growth_at_the_ends, found[0])
+    if _swings(search):
+        yield attempt.by(comparison.dominated, search.over(_majorant(search)))
+
+
+def bounds(attempt: Attempt) -> Tries:
+    """Replaces an integral or series by that of a simpler body, on the side that the comparison needs."""
+    if attempt.depth < BRANCH or not is_comparison(attempt.formula):
+        return
+    term, relation = gap(attempt.formula)
+    found = [node for node in subterms(term, inside_binders=False) if _is_ours(node)]
+    for binder in found[:1] if relation != "==" else ():
+        search = Search(attempt, binder)
+        rise = search.reader.simplify(replace(term, {binder: ONE}) - replace(term, {binder: ZERO}))
+        for bound in dict.fromkeys(_simpler(search, found[1:])):
+            for side in {1: (">",), -1: ("<",)}.get(attempt.sign(rise) or 0, (">", "<")):
+                for how in (side, side + "=") if relation != ">=" else (side + "=",):
+                    if bound is not search.body and search.inside.plausible(make(how, search.body, bound)):
+                        yield attempt.by(
+                            comparison.compare_bodies, binder, how, search.over(bound), cost=BRANCH
+                        )
+
+
+def _simpler(search: Search, others: list[Expr]) -> Iterator[Expr]:
+    body, x = search.body, search.x
+    yield from (integrals.body_at(other, x) for other in others if integrals.alike(search.binder, other))
+    yield ZERO
+    if _swings(search):
+        yield from (_majorant(search), -_majorant(search))
+    ends = [end for end in (search.low, search.high) if not is_infinite(end)]
+    # Each factor in turn, and then the whole, is held at an end or at the edge of its range.
+    terms = search.reader.read(body, False)
+    factors = [(Term(ONE, {b: e}).expr, t.without(b).expr) for t in terms[:1] for b, e in t.powers.items()]
+    for factor, rest in [*factors * (len(terms) == 1 < len(factors)), *[(body, ONE)] * (len(ends) == 2)]:
+        values = range_of(factor, search.inside.facts)
+        edges = [
+            num(fraction(e))
+            for e in (values.low, values.high)
+            if isinstance(e, fmpq) and e.height_bits() < 20
+        ]
+        yield from (held * rest for held in (*(substitute(factor, {x.value: end}) for end in ends), *edges))
