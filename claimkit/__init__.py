@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     from claimkit.core.result import Result
     from claimkit.core.verdict import Verdict
     from claimkit.engine.api import check, load
+    from claimkit.numeric.implementation import implements
+    from claimkit.numeric.strategies import strategy
+    from claimkit.symbolic.translate import from_sympy
 
 __version__ = "0.1.0"
 
@@ -26,7 +29,10 @@ __all__ = [
     "Table",
     "Verdict",
     "check",
+    "from_sympy",
+    "implements",
     "load",
+    "strategy",
 ]
 
 _HOMES = {
@@ -39,7 +45,10 @@ _HOMES = {
     "Table": "core.evidence",
     "Verdict": "core.verdict",
     "check": "engine.api",
+    "from_sympy": "symbolic.translate",
+    "implements": "numeric.implementation",
     "load": "engine.api",
+    "strategy": "numeric.strategies",
 }
 
 if not TYPE_CHECKING:  # so that a type checker still reports a misspelt name

@@ -126,13 +126,32 @@ def show(
     jobs: Jobs = None,
     no_cache: NoCache = False,
 ) -> None:
-    """Show one claim: how it was read, and its proof or counterexample."""
+    """Show one claim, with its proof or counterexample."""
     _start_workers()
     from claimkit.cli import checking, output
 
     selection = checking.Selection(paths or [], bundled, id=id)
     run = checking.check(selection, checking.settings(timeout, seed, memory), jobs=jobs, cached=not no_cache)
     _exit(output.show(run, id).passed)
+
+
+@app.command()
+def audit(
+    paths: Paths = None,
+    bundled: Bundled = False,
+    keywords: Keywords = None,
+    timeout: Timeout = 30,
+    seed: Seed = 0,
+    memory: Memory = 2048,
+    jobs: Jobs = None,
+    no_cache: NoCache = False,
+) -> None:
+    """Find needless hypotheses and loose constants."""
+    _start_workers()
+    from claimkit.cli import auditing, checking
+
+    selection = checking.Selection(paths or [], bundled, keywords or [])
+    _exit(auditing.audit(selection, checking.settings(timeout, seed, memory), jobs=jobs, cached=not no_cache))
 
 
 @app.command()
@@ -143,7 +162,7 @@ def report(
     html: Html = None,
     junit: Junit = None,
 ) -> None:
-    """Render a saved run again, in the terminal or to files."""
+    """Render a saved run again."""
     from claimkit.cli import output
 
     output.render_saved(saved, output.requested(json=json, markdown=markdown, html=html, junit=junit))

@@ -85,10 +85,10 @@ def _relative(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def check(
+def checked(
     selection: Selection, settings: Settings, *, jobs: int | None, cached: bool, scheduler: str | None = None
-) -> Run:
-    start = time.perf_counter()
+) -> tuple[Session, list[Document]]:
+    """A session with the results of the selected claims, and of those that they use."""
     documents = selection.load()
     session = Session(documents, settings, cache.Cache(Path(cache.FOLDER)) if cached else None)
     ids = session.needed_for(selection.ids(list(session.claims)))
@@ -100,6 +100,15 @@ def check(
         resume = "; the next run resumes from them" if cached and session.results else ""
         print(f"interrupted after {len(session.results)} of {len(ids)} claims{resume}", file=sys.stderr)
         raise
+    return session, documents
+
+
+def check(
+    selection: Selection, settings: Settings, *, jobs: int | None, cached: bool, scheduler: str | None = None
+) -> Run:
+    start = time.perf_counter()
+    session, documents = checked(selection, settings, jobs=jobs, cached=cached, scheduler=scheduler)
+    ids = [name for name in session.claims if name in session.results]
     results = tuple(session.results[name] for name in ids)
     read = {result.document for result in results}
     tables = (table for name in ids for table in files_of(session.claims[name].data.values()))

@@ -53,10 +53,8 @@ def read(words: Sequence[str], ranges: Sequence[str], assume: Sequence[str], def
         raise error from None
 
 
-def _unknown_names(error: FormulaError) -> Iterator[str]:
-    return (
-        fault.culprit for fault in error.faults if fault.cause.startswith("unknown name") and fault.culprit
-    )
+def _unknown_names(error: FormulaError) -> list[str]:
+    return [match[1] for fault in error.faults if (match := re.match(r"unknown name '(\w+)'", fault.cause))]
 
 
 def _asking_for(names: Sequence[str], declared: Mapping[str, str]) -> str:

@@ -33,7 +33,10 @@ STAGES = (
     Stage("pictures", Kind.NUMERIC, "claimkit.numeric.pictures:pictures", 3, longest=2),
 )
 # Every claim needs these. Importing them beforehand keeps that time out of the first claim's budget.
-_LIBRARIES = ("flint", "mpmath", "numpy", "hypothesis.strategies", "sympy", "z3")
+_LIBRARIES = (
+    *("flint", "hypothesis.strategies", "mpmath", "numpy.random", "z3"),
+    *("sympy.assumptions.wrapper", "sympy.sets.setexpr", "sympy.tensor.tensor"),  # SymPy puts these off
+)
 
 
 def allowance(stages: Sequence[Stage], index: int, *, budget: float, used: float) -> float:

@@ -1,0 +1,71 @@
+import shlex
+
+import pytest
+
+from claimkit import load
+from claimkit.cli import trying
+
+
+def test_it_shows_how_it_read_the_claim_and_the_verdict(claimkit):
+    ran = claimkit("try", "2*x≤x**2+1", "--for", "x in (-1, inf)")
+    assert ran.status == 0
+    assert all(part in ran.out for part in ("proved", "x in (-1, oo)", "2*x <= x^2 + 1"))
+
+
+def test_hypotheses_count(claimkit):
+    words = ("try", "-x^2 >= -x", "--for", "x in (0, oo)")
+    assert claimkit(*words).status == 1
+    assert claimkit(*words, "--assume", "x <= 1").status == 0
+
+
+def test_a_missing_range_shows_what_to_type(claimkit):
+    ran = claimkit("try", "x^2 + y^2 >= 2*x*y")
+    assert ran.status == 2
+    assert "x and y have no range" in ran.err
+    assert claimkit("try", "x^2 + y^2 >= 2*x*y", *shlex.split(ran.err.splitlines()[1])).status == 0
+
+
+def test_a_missing_range_in_latex(claimkit):
+    assert '--for "delta in real"' in claimkit("try", r"$\delta x \le 1$", "--for", "x in real").err
+
+
+@pytest.mark.parametrize(
+    ("ranges", "read"),
+    [
+        (["x, y in [0, 1]"], {"x": "[0, 1]", "y": "[0, 1]"}),
+        (["x in (0, 1), y in [x, max(x, 2))"], {"x": "(0, 1)", "y": "[x, max(x, 2))"}),
+        (["x ∈ {1, 2} and y in integer [1, oo)"], {"x": "{1, 2}", "y": "integer [1, oo)"}),
+        (["y in real", "x in(0, 1)"], {"y": "real", "x": "(0, 1)"}),
+    ],
+)
+def test_ranges(ranges, read):
+    assert list(trying.read(["x < y"], ranges, [], []).forall.items()) == list(read.items())
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["x > 0", "--for", "x > 1"], "A condition goes in --assume"),
+        (["x > 0", "--for", "x in real", "--for", "x in (0, 1)"], "names x twice"),
+        (["x > 0", "--for", "x in (0, 1"], "--for: "),
+        (["x > 0", "--fr", "x in real"], "no option --fr"),
+        (["x", ">", "0"], "put quotes round it"),
+        (["sine(x) > 0"], "unknown function 'sine'"),
+        (["1 > 0", "--define", "f(x)"], "--define takes"),
+        (["1 +"], "^"),
+    ],
+)
+def test_mistakes(claimkit, words, message):
+    ran = claimkit("try", *words)
+    assert ran.status == 2
+    assert message in ran.err
+
+
+def test_the_toml_can_be_appended_to_a_file(claimkit, write):
+    first = claimkit("try", "f(δ) >= 0", "--for=δ in real", "--define=f(t) = t^2", "--assume=δ > 1", "--toml")
+    second = claimkit("try", r"$\frac{1}{2} < 1$", "--toml")
+    assert "proved" in first.err
+    plain, latex = load(write("new.toml", first.out + second.out)).values()
+    assert (dict(plain.define), list(plain.forall.values())) == ({"f(t)": "t^2"}, ["real"])
+    assert (plain.assume, plain.holds) == (("δ > 1",), ("f(δ) >= 0",))
+    assert latex.holds == (r"$\frac{1}{2} < 1$",)
