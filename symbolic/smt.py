@@ -41,6 +41,9 @@ def decide(attempt: Attempt) -> Tries:
     if attempt.formula.size > ((150 if exact else 40) if attempt.depth < 6 else 20_000 if exact else 120):
         return
     if attempt.first_time(("z3", effort)):
+        if any(n.op == "sqrt" and len(n.free) > 1 for fact in attempt.facts for n in subterms(fact)):
+            # The facts may say all that matters about a norm, and its equation is dear.
+            yield attempt.by(real_arithmetic, QUICK, _seconds(attempt, QUICK), {}, roots=False)
         yield attempt.by(real_arithmetic, effort, _seconds(attempt, effort), {})
         if _has_integers(attempt.goal) and (attempt.depth or attempt.formula.size <= 30):
             yield attempt.by(real_arithmetic, effort, _seconds(attempt, effort), {}, integers=True)

@@ -25,10 +25,13 @@ Near = Mapping[Expr, Sequence[tuple[Fraction, Fraction]]]  # for a term f(u): ce
 
 
 class Translation:
-    """Formulas as SMT-LIB text. Without `integers`, whole numbers are relaxed to real ones."""
+    """Formulas as SMT-LIB text. Without `integers`, whole numbers are relaxed to real ones.
 
-    def __init__(self, facts: Facts, *, integers: bool = False) -> None:
-        self.facts, self.integers = facts, integers
+    Without `roots`, a square root is any number that is not negative.
+    """
+
+    def __init__(self, facts: Facts, *, integers: bool = False, roots: bool = True) -> None:
+        self.facts, self.integers, self.roots = facts, integers, roots
         self.unknowns: dict[Expr, str] = {}
         self.opaque: list[Expr] = []  # the unknowns that are only bounded, not determined
         self._texts: dict[Expr, str] = {}
@@ -95,7 +98,7 @@ class Translation:
     def _unknown(self, node: Expr) -> str:
         whole = node.op in ("floor", "ceil") or (node.op == "var" and node in self._whole)
         written = self._texts[node] = self._declare(node, "Int" if whole and self.integers else "Real")
-        meaning = _meaning(node)
+        meaning = _meaning(node) if self.roots or node.op != "sqrt" else node >= 0
         if meaning is None or whole:
             self.opaque += [node] * (node.op != "var")
             for bound in range_bounds(node, self.facts):
@@ -146,10 +149,10 @@ def _meaning(term: Expr) -> Expr | None:
     return None
 
 
-def counterexamples(goal: Goal, near: Near, *, integers: bool) -> Translation:
+def counterexamples(goal: Goal, near: Near, *, integers: bool, roots: bool = True) -> Translation:
     """The translation of: the facts hold, and the formula is defined and false."""
     require(sum(1 for formula in (goal.formula, *goal.facts) for _ in subterms(formula)) <= MAX_SIZE)
-    translation = Translation(goal.facts, integers=integers)
+    translation = Translation(goal.facts, integers=integers, roots=roots)
     translation.say(defined(goal.formula))
     translation.say(negate(goal.formula))
     translation.bound_the_opaque(near)
@@ -158,9 +161,16 @@ def counterexamples(goal: Goal, near: Near, *, integers: bool) -> Translation:
 
 @rule("Z3", "Arb")
 def real_arithmetic(
-    goal: Goal, premises: Premises, effort: int, seconds: float, near: Near, *, integers: bool = False
+    goal: Goal,
+    premises: Premises,
+    effort: int,
+    seconds: float,
+    near: Near,
+    *,
+    integers: bool = False,
+    roots: bool = True,
 ) -> str:
     """A goal holds if Z3 finds no counterexample, even with each transcendental term free within its bounds."""
-    translation = counterexamples(goal, near, integers=integers)
+    translation = counterexamples(goal, near, integers=integers, roots=roots)
     require(translation.solve(effort, seconds)[0] == "unsat")
     return "Z3: unsat"
