@@ -31,7 +31,7 @@ ARITIES: dict[str, tuple[int, int]] = {
     **dict.fromkeys(("length", "identity", "transpose", "trace", "det", "inverse", "schur"), (1, 1)),
     **dict.fromkeys(("positive_definite", "positive_semidefinite", "missing"), (1, 1)),
     **dict.fromkeys(("zeros", "ones", "norm", "uniform"), (1, 2)),
-    **dict.fromkeys(("dot", "normal", "discrete", "rounds_to", "argmin", "argmax"), (2, 2)),
+    **dict.fromkeys(("dot", "normal", "multinormal", "discrete", "rounds_to", "argmin", "argmax"), (2, 2)),
     **dict.fromkeys(("vector", "expectation", "probability", "minimum", "maximum"), (3, 3)),
     **dict.fromkeys(("all", "any"), (4, 4)),
     **dict.fromkeys(ORDERS, (3, 4)),

@@ -4,12 +4,16 @@ from __future__ import annotations
 
 from functools import cache
 
-from claimkit.core.expr import BINDERS, MINUS_OO, ONE, OO, PI, ZERO, Expr, all_of, eq, make, subterms, total
-from claimkit.core.functions import absolute, exp, is_whole, sqrt
+from claimkit.core.elimination import commuted
+from claimkit.core.expr import BINDERS, ZERO, Expr, all_of, eq, make, subterms, total
+from claimkit.core.functions import absolute, is_whole, sqrt
+from claimkit.core.gaussian import NormalMean, plus, times
 from claimkit.core.lower.basic import entrywise, indicator
 from claimkit.core.lower.context import Context, Environment, fault, form
+from claimkit.core.lower.exact import folded
 from claimkit.core.lower.values import Array, Law, Numeric, Value, described, places, vector
 
+MAX_CORRELATED = 10
 # Functions that can change sign infinitely often, and those that grow at most like a polynomial.
 _OSCILLATING = {"sin", "cos", "tan", "floor", "ceil", "integer", "sum", "product", "binomial", "zeta"}
 _OSCILLATING |= {"gamma", "factorial", "digamma", "polygamma"}
@@ -25,6 +29,30 @@ def _normal(context: Context, node: Expr, environment: Environment) -> Value:
     context.require(mean)
     context.require_that(deviation > 0)
     return Law("normal", mean, deviation)
+
+
+@form("multinormal")
+def _multinormal(context: Context, node: Expr, environment: Environment) -> Value:
+    """As the mean plus the covariance's Cholesky factor times independent variables."""
+    mean = context.listed(context.array(node.args[0], environment, 1))
+    covariance = context.listed(context.array(node.args[1], environment, 2))
+    size = len(mean.terms)
+    if covariance.shape != mean.shape * 2:
+        raise fault(f"{described(covariance)} cannot be the covariance of {described(mean)}", node)
+    if size > MAX_CORRELATED:
+        raise fault(f"multinormal takes up to {MAX_CORRELATED} entries", node)
+    context.require(mean, covariance)
+    factor = [[ZERO] * size for _ in range(size)]
+    for i in range(size):
+        for j in range(i + 1):
+            entry, mirrored = covariance.terms[i * size + j], covariance.terms[j * size + i]
+            if commuted(entry) is not commuted(mirrored):
+                context.require_that(eq(entry, mirrored))
+            rest = entry - total(factor[i][k] * factor[j][k] for k in range(j)) if j else entry
+            if i == j:
+                context.require_that(rest > 0)
+            factor[i][j] = folded(sqrt(rest) if i == j else rest / factor[j][j])
+    return Law("normal", mean, Array(covariance.shape, tuple(entry for row in factor for entry in row)))
 
 
 @form("uniform")
@@ -65,8 +93,8 @@ def _expectation(context: Context, node: Expr, environment: Environment) -> Valu
         )
 
     first, second = law.first, law.second
-    if isinstance(second, Array):
-        assert isinstance(first, Array)
+    if law.family == "discrete":
+        assert isinstance(first, Array) and isinstance(second, Array)
         weights = second.terms
         return entrywise(context, _weighted, [*weights, *map(at, _rows(first))], node)
     means = first.terms if isinstance(first, Array) else (first,)
@@ -75,17 +103,15 @@ def _expectation(context: Context, node: Expr, environment: Environment) -> Valu
         variables.append(context.new_variable(bound.value, body, environment, law, *variables))
     if law.family == "uniform":
         outcome: Numeric = variables[0]
-        ends = means[0], second
     else:  # the variables of integration are standard
-        shifted = [_plus(mean, _times(second, z)) for mean, z in zip(means, variables, strict=True)]
+        shifted = list(map(plus, means, _spread(second, variables)))
         outcome = vector(shifted) if isinstance(first, Array) else shifted[0]
-        ends = MINUS_OO, OO
 
     def integrated(integrand: Expr) -> Expr:
-        for z in reversed(variables):
-            weight = ONE if law.family == "uniform" else exp(-(z**2) / 2) / sqrt(2 * PI)
-            integrand = make("integral", _times(integrand, weight), z, *ends)
-        return integrand / (ends[1] - ends[0]) if law.family == "uniform" else integrand
+        if law.family == "normal":
+            return NormalMean(integrand, tuple(variables)).integral
+        assert isinstance(second, Expr)
+        return make("integral", integrand, variables[0], means[0], second) / (second - means[0])
 
     def mean_of(integrand: Expr) -> Expr:
         if _may_cancel(integrand, frozenset(z.value for z in variables)):
@@ -108,12 +134,12 @@ def _weighted(*args: Expr) -> Expr:
     return total(weight * value for weight, value in zip(args[:half], args[half:], strict=True))
 
 
-def _plus(a: Expr, b: Expr) -> Expr:
-    return b if a is ZERO else a + b
-
-
-def _times(a: Expr, b: Expr) -> Expr:
-    return b if a is ONE else a if b is ONE else a * b
+def _spread(scale: Numeric, variables: list[Expr]) -> list[Expr]:
+    """The variables times a deviation, or times a matrix."""
+    if isinstance(scale, Expr):
+        return [times(scale, z) for z in variables]
+    rows = (scale.terms[start:][: len(variables)] for start in range(0, len(scale.terms), len(variables)))
+    return [total(times(c, z) for c, z in zip(row, variables, strict=True) if c is not ZERO) for row in rows]
 
 
 def _may_cancel(integrand: Expr, names: frozenset[str]) -> bool:
