@@ -122,9 +122,12 @@ class Domain:
 
         def shortfall(members: Array) -> Array:
             batch = self._batch(dict(zip(names, members.T, strict=True)))
-            margins = [np.minimum(batch.margin(part), 0) for part in conjuncts(self.screen)]
-            missing = sum(np.log1p(-np.nan_to_num(margin, nan=-1e9, neginf=-1e9)) for margin in margins)
-            return np.where(batch.truth(self.screen) == 1, 0, missing + 1e-300)
+            total = np.zeros(len(members))
+            for part in conjuncts(self.screen):
+                missing = np.nan_to_num(-batch.margin(part), nan=1e9, posinf=1e9)
+                # The constant keeps the search off the border of a strict inequality.
+                total += np.where(batch.truth(part) == 1, 0, 0.01 + np.log1p(np.abs(missing)))
+            return total
 
         members = np.stack(list(floats.values()), axis=1)
         scores = shortfall(members)
@@ -135,6 +138,7 @@ class Domain:
                 break
             leaders = np.argsort(scores, kind="stable")[random.integers(12, size=len(members))]
             step = members[leaders] - members + random.permutation(members) - random.permutation(members)
+            step += random.normal(size=members.shape) * np.minimum(scores, 1)[:, None] / len(names)
             moved = movable & (random.random(members.shape) < 0.8)
             trials = members + moved * step * random.uniform(0.3, 0.9, (len(members), 1))
             trials = np.where(np.isin(names, whole), np.round(trials), trials)

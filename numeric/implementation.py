@@ -12,18 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from claimkit.core.claim import Claim
+from claimkit.core.claim import Claim, statement_of
 from claimkit.core.errors import ClaimkitError
 from claimkit.core.evaluate import Undefined, Unknown
-from claimkit.core.expr import TRUE, Expr, conjuncts, num
+from claimkit.core.expr import TRUE, Expr, conjuncts, num, var
 from claimkit.core.finding import Finding
+from claimkit.core.lower.context import Context, Enumerate
+from claimkit.core.lower.values import Array
 from claimkit.core.problem import Point, Problem
 from claimkit.core.task import Deadline
 from claimkit.numeric.arrays import Batch
 from claimkit.numeric.domain import Domain, simpler_values
 from claimkit.numeric.draws import shrink
 from claimkit.numeric.multiprecision import Estimate, Multiprecision, estimate, mp
-from claimkit.numeric.strategies import formal_problem, regroup
+from claimkit.numeric.strategies import components, formal_problem, regroup
 from claimkit.numeric.trial import Judge, Status
 
 FEWEST = 3
@@ -59,18 +61,30 @@ def implements(
     if not (0 <= rtol < math.inf and 0 <= atol < math.inf):
         raise ClaimkitError(f"rtol and atol must be numbers, at least 0, not {rtol!r} and {atol!r}")
     name = getattr(function, "__name__", type(function).__name__)
-    # As a side of an equation, a vector is lowered to its entries, in order.
-    holds = f"({formula}) == ({formula}) - ({formula})"
-    problem = formal_problem(
-        Claim("implements", forall=forall, assume=assume, define=define or {}, holds=holds)
-    )
+    keys = {"assume": assume, "define": define or {}, "holds": f"({formula}) == ({formula})"}
+    claim = Claim("implements", forall=forall, **keys)  # type: ignore[arg-type]
+    problem, entries = formal_problem(claim), _entries(claim)
     by_name = _takes_names(function, name, list(forall))
 
     def check(seed: int = 0) -> Finding:
-        return _Comparison(function, by_name, problem, rtol, atol).finding(seed)
+        return _Comparison(function, by_name, problem, entries, rtol, atol).finding(seed)
 
     check.__name__ = name
     return check
+
+
+def _entries(claim: Claim) -> tuple[Expr, ...]:
+    """The left side of the claim's equation in the scalar language: a number, or an array row by row."""
+    statement = statement_of(claim)
+    context, environment = Context(statement.definitions), {}
+    for name, parts in components(formal_problem(claim)).items():
+        shape, entries = tuple(map(num, max(parts))), tuple(var(part.name) for part in parts.values())
+        environment[name] = Array(shape, entries) if shape else entries[0]
+    try:
+        value = context.guarded(lambda: context.numeric(statement.holds[0].args[0], environment))
+        return (value,) if isinstance(value, Expr) else context.listed(value).entries
+    except Enumerate:
+        raise ClaimkitError("the sizes and indices in the formula must not depend on a variable") from None
 
 
 def _takes_names(function: Callable[..., Any], name: str, variables: list[str]) -> bool:
@@ -92,6 +106,7 @@ class _Comparison:
     function: Callable[..., Any]
     by_name: bool
     problem: Problem
+    entries: tuple[Expr, ...]
     rtol: float
     atol: float
 
@@ -101,7 +116,6 @@ class _Comparison:
         unsolved = Domain(self.problem.forall, ())
         self.judge = Judge(unsolved, conjuncts(self.domain.screen), TRUE, Deadline(math.inf))
         self.arithmetic = Multiprecision(max_work=400_000)
-        self.entries = [part.args[0] for part in conjuncts(self.problem.conclusion) if part.op == "=="]
 
     def finding(self, seed: int) -> Finding:
         tried = 0

@@ -11,12 +11,13 @@ import numpy as np
 
 from claimkit.core.evaluate import Undefined, Unknown
 from claimkit.core.evidence import Curve, Evidence, Figure, Kind, Outcome
-from claimkit.core.expr import BINDERS, RELATIONS, Expr, conjuncts, is_infinite, num, subterms
+from claimkit.core.expr import ELIMINATIONS, RELATIONS, Expr, conjuncts, is_infinite, num, subterms
 from claimkit.core.printer import show
 from claimkit.core.problem import Problem, Variable
 from claimkit.core.task import Deadline, OutOfTime, Task
 from claimkit.numeric.arrays import Array, Batch
 from claimkit.numeric.multiprecision import Multiprecision, estimate
+from claimkit.numeric.multiprecision.body import is_costly
 from claimkit.numeric.sampling import with_choices
 from claimkit.numeric.witnesses import confirmed_point
 
@@ -66,8 +67,9 @@ def _is_drawable(part: Expr) -> bool:
 
 def _is_costly(subject: _Subject) -> bool:
     """Whether floats will not do: their one rule for integrals misses narrow strips, and they take no limits."""
-    nodes = (node for link in subject.links for node in subterms(link) if node.op in BINDERS - {"diff"})
-    return any(node.op not in ("sum", "product") or any(map(is_infinite, node.args[2:])) for node in nodes)
+    return any(
+        is_costly(node) or node.op in ELIMINATIONS for link in subject.links for node in subterms(link)
+    )
 
 
 def _axis(variable: Variable, earlier: Mapping[str, Array], marked: float | None, count: int) -> Array:
@@ -122,34 +124,53 @@ def _curves(subject: _Subject, deadline: Deadline) -> tuple[Figure, ...]:
     batch = Batch({name: x})
     admitted = (batch.truth(subject.problem.admitted) == 1) | (x == marked)
     sides = list(dict.fromkeys(side for link in links for side in link.args))
-    if costly:
-        heights, gap = _precisely(sides, links, name, np.where(admitted, x, np.nan), deadline)
-    else:
+    if not costly:
         heights = {side: np.where(admitted, batch.value(side), np.nan) for side in sides}
         gap = _gap(links, heights.__getitem__)
+    if costly or _is_noise(subject, gap, {name: x}):
+        places = np.where(admitted, x, np.nan)
+        heights, gap = _precisely(sides, links, name, places, 12 if costly else 50, deadline)
     if np.isfinite(gap).sum() < 3:
         return ()
     label, index = subject.label, int(np.argmax(x == marked))
     if marked is None:
         label, index = "tightest", int(np.argmin(np.where(np.isfinite(gap), np.abs(gap), np.inf)))
     identity = all(link.op == "==" for link in links) and not np.nan_to_num(gap).any()
-    places = _places(x)
+    shown = _places(x)
 
     def mark(y: Array) -> tuple[tuple[str, float, float], ...]:
         known = np.flatnonzero(np.isfinite(y))
         nearest = known[np.argmin(np.abs(known - index))]
-        return () if identity else ((label, places[index], _rounded(y[nearest : nearest + 1])[0] or 0.0),)
+        return () if identity else ((label, shown[index], _rounded(y[nearest : nearest + 1])[0] or 0.0),)
 
-    curves = tuple(Curve(show(side, 60), places, _rounded(heights[side])) for side in sides)
+    curves = tuple(Curve(show(side, 60), shown, _rounded(heights[side])) for side in sides)
     both = Figure("The sides", name, curves=curves, marks=mark(heights[sides[0]]))
     if identity:
         return (both,)
-    difference = Curve(_gap_label(links), places, _rounded(gap, 4))
+    difference = Curve(_gap_label(links), shown, _rounded(gap, 4))
     return both, Figure("The gap", name, difference.label, curves=(difference,), marks=mark(gap))
 
 
+def _violation(subject: _Subject, gap: Array) -> Array:
+    return np.asarray(np.abs(gap) if subject.links[0].op == "==" and not subject.links[1:] else -gap)
+
+
+def _is_noise(subject: _Subject, gap: Array, points: Mapping[str, Array]) -> bool:
+    """Whether floats show a failure that mpmath does not."""
+    violation = np.nan_to_num(_violation(subject, gap), posinf=0)
+    if not (violation > 0).any():
+        return False
+    worst = np.unravel_index(np.argmax(violation), gap.shape)
+    point = {name: num(Fraction(np.broadcast_to(x, gap.shape)[worst])) for name, x in points.items()}
+    try:
+        with Multiprecision(max_work=MAX_WORK // 5).at(point, 50) as scope:
+            return all(scope.truth(link) is not False for link in subject.links)
+    except (Unknown, Undefined):
+        return True
+
+
 def _precisely(
-    sides: list[Expr], links: tuple[Expr, ...], name: str, x: Array, deadline: Deadline
+    sides: list[Expr], links: tuple[Expr, ...], name: str, x: Array, digits: int, deadline: Deadline
 ) -> tuple[dict[Expr, Array], Array]:
     arithmetic = Multiprecision(max_work=MAX_WORK // 5, deadline=deadline)
     heights, errors = {side: np.full(x.shape, np.nan) for side in sides}, np.zeros(x.shape)
@@ -158,7 +179,7 @@ def _precisely(
             raise OutOfTime
         try:
             if math.isfinite(place):
-                with arithmetic.at({name: num(Fraction(place))}, 12) as scope:
+                with arithmetic.at({name: num(Fraction(place))}, digits) as scope:
                     for side in sides:
                         value = estimate(scope.value(side))
                         heights[side][index] = float(value.value)
@@ -175,8 +196,11 @@ def _map(subject: _Subject) -> tuple[Figure, ...]:
     y = _axis(second, {first.name: x}, subject.marked.get(second.name), MAP_POINTS)
     if _is_costly(subject) or x.size < 2 or y.size < 2:
         return ()
-    batch = Batch({first.name: x[None, :], second.name: y[:, None]})
+    points = {first.name: x[None, :], second.name: y[:, None]}
+    batch = Batch(points)
     gap = np.where(batch.truth(subject.problem.admitted) == 1, _gap(subject.links, batch.value), np.nan)
+    if _is_noise(subject, gap, points):
+        gap = np.where(_violation(subject, gap) > 0, np.nan, gap)
     known = np.isfinite(gap)
     equation = all(link.op == "==" for link in subject.links)
     if known.sum() < gap.size / 20 or not gap[known].any() or (equation and not subject.marked):

@@ -11,15 +11,31 @@ from decimal import Decimal
 import mpmath
 
 from claimkit.core.evaluate import Scope, Undefined, Unknown
-from claimkit.core.expr import BINDERS, OPPOSITE, RELATIONS, TRUE, Expr, conjuncts, is_infinite, subterms
+from claimkit.core.expr import (
+    BINDERS,
+    LIMITS,
+    OO,
+    OPPOSITE,
+    RELATIONS,
+    TRUE,
+    Expr,
+    conjuncts,
+    is_infinite,
+    num,
+    replace,
+    subterms,
+)
 from claimkit.core.functions import FUNCTIONS
 from claimkit.core.printer import ATOM, COMPARISON, POWER, PRODUCT, SIGN, SUM, show
 from claimkit.core.problem import Point, Problem
 from claimkit.numeric.arrays import Batch
-from claimkit.numeric.multiprecision import Multiprecision, Number, estimate, mp
-from claimkit.numeric.multiprecision.landmarks import landmarks
+from claimkit.numeric.multiprecision import Estimate, Multiprecision, Number, estimate, mp
+from claimkit.numeric.multiprecision.body import is_costly
+from claimkit.numeric.multiprecision.estimate import Real, to_fraction
+from claimkit.numeric.multiprecision.landmarks import split_places
 
 DIGITS = (30, 100, 400, 1600)
+LIMIT_DIGITS = 300
 MAX_LENGTH = 6000
 _INFIX = {"+": (" + ", SUM), "-": (" - ", SUM), "*": ("*", PRODUCT), "/": ("/", PRODUCT)}
 
@@ -31,10 +47,10 @@ class _NoScript(Exception):
 def script(problem: Problem, point: Point) -> str:
     """Python that prints both sides of the failing comparison at `point`, and asserts that it fails.
 
-    It is empty if plain mpmath cannot show the failure, as at an undefined point or at a limit that
-    `mpmath.limit` gets wrong. A script is for readers: the refutation rests on its own proof.
+    It is empty if plain mpmath cannot show the failure, as at an undefined point or at a series that
+    `nsum` gets wrong. A script is for readers: the refutation rests on its own proof.
     """
-    binders = any(node.op in BINDERS for node in subterms(problem.conclusion))
+    binders = any(map(is_costly, subterms(problem.conclusion)))
     if problem.exists:
         return ""
     arithmetic = Multiprecision(max_work=200_000)
@@ -82,6 +98,7 @@ class _Writer:
         return [formula]
 
     def comparison(self, formula: Expr) -> list[str]:
+        self.rehearse(formula)
         left, right = (estimate(self.scope.value(side)) for side in formula.args)
         lines = [
             f"{name} = {self.real(side)}" for name, side in zip(("left", "right"), formula.args, strict=True)
@@ -96,6 +113,41 @@ class _Writer:
             test, remark = f"{self.call('almosteq', 'left', 'right', f'1e-{self.accuracy}')}", "equal, so "
         claimed = f"{remark}left {formula.op} right fails"
         return [*lines, 'print("left: ", left)', 'print("right:", right)', f"assert {test}  # {claimed}"]
+
+    def rehearse(self, formula: Expr) -> None:
+        """Gives up unless mpmath's own routines, used as the script uses them, come to the same gap."""
+        gap = formula.args[0] - formula.args[1]
+        outermost = [node for node in subterms(gap, inside_binders=False) if node.op in BINDERS]
+        if any(is_costly(inner) for node in outermost for inner in subterms(node.args[0])):
+            raise _NoScript
+        try:
+            plain = {node: num(to_fraction(self.plainly(node))) for node in outermost if is_costly(node)}
+            ours, theirs = (estimate(self.scope.value(term)) for term in (gap, replace(gap, plain)))
+        except (Unknown, Undefined, ZeroDivisionError, mp.NoConvergence):
+            raise _NoScript from None
+        if abs(ours.value - theirs.value) > (abs(ours.value) / 4 if ours.sign else 1e-11):
+            raise _NoScript
+
+    def plainly(self, node: Expr) -> Real:
+        term, variable, *ends = node.args
+        if node.op not in ("integral", "sum", "product", *LIMITS):
+            raise _NoScript
+        arithmetic = Multiprecision(max_work=40_000)
+        with arithmetic.at(self.point, LIMIT_DIGITS if node.op in LIMITS else self.digits + 10) as scope:
+
+            def body(place: Real) -> Real:
+                exact = to_fraction(mp.mpf(place)) if node.op in ("sum", "product") else Estimate(place)
+                return estimate(scope.refreshed().with_value(variable, exact).value(term)).value
+
+            if node.op in LIMITS:
+                return body(estimate(scope.value(_beside(node))).value)
+            low, high = (
+                (mp.inf if end is OO else mp.ninf) if is_infinite(end) else estimate(scope.value(end)).value
+                for end in ends
+            )
+            if node.op == "integral":
+                return mp.quad(body, [low, *self.splits(node), high])
+            return (mp.nsum if node.op == "sum" else mp.nprod)(body, [low, high])
 
     def name(self, name: str) -> str:
         if name not in self.names:
@@ -148,7 +200,7 @@ class _Writer:
             case Expr("neg", (operand,)):
                 return "-" + self.text(operand, SIGN), SIGN
             case Expr("^", (base, exponent)):
-                return f"{self.text(base, ATOM)}**{self.text(exponent, SIGN)}", POWER
+                return f"{self.real(base, ATOM)}**{self.text(exponent, SIGN)}", POWER
             case Expr(op, (left, right)) if op in _INFIX:
                 symbol, precedence = _INFIX[op]
                 return self.text(left, precedence) + symbol + self.text(right, precedence + 1), precedence
@@ -184,22 +236,26 @@ class _Writer:
         if node.op == "diff":
             return self.call("diff", function, ends[1], ends[0])
         if node.op == "integral":
-            return self.call("quad", function, f"[{', '.join((ends[0], *self.splits(node), ends[1]))}]")
+            return self.call(
+                "quad", function, f"[{', '.join((ends[0], *map(repr, self.splits(node)), ends[1]))}]"
+            )
         if node.op in ("sum", "product"):
             return self.call("nsum" if node.op == "sum" else "nprod", function, f"[{', '.join(ends)}]")
-        # Closer than this, and with more digits, is simpler and safer than `mpmath.limit`.
-        self.digits = max(self.digits, 1000)
-        step = f"{self.call('mpf', '10')}**"
-        side = "-" if node.op == "limit_left" or (outer[0].op == "neg" and is_infinite(outer[0])) else "+"
-        place = f"{side.strip('+')}{step}50" if is_infinite(outer[0]) else f"{ends[0]} {side} {step}-50"
-        return f"({function})({place})"
+        # A very close value, at many digits, is simpler and safer than `mpmath.limit`.
+        self.digits = max(self.digits, LIMIT_DIGITS - 10)
+        return f"({function})({self.text(_beside(node))})"
 
-    def splits(self, node: Expr) -> list[str]:
+    def splits(self, node: Expr) -> list[float]:
         """`quad` must be told of kinks and far peaks."""
         body, variable, *ends = node.args
-        if not node.free <= self.point.keys():
-            return []
         floats = {name: float(estimate(self.scope.value(Expr("var", (), name))).value) for name in node.free}
         first, last = (float(Batch(floats).value(end)) for end in ends)
-        marks = landmarks(body, variable.value, min(first, last), max(first, last), floats)
-        return [repr(mark.place) for mark in (marks if first < last else marks[::-1])]
+        places = split_places(body, variable.value, min(first, last), max(first, last), floats)
+        return [float(place) for place in (places if first < last else places[::-1])]
+
+
+def _beside(limit: Expr) -> Expr:
+    point, far = limit.args[2], Expr("^", (num(10), num(30)))
+    if is_infinite(point):
+        return far if point is OO else -far
+    return point - 1 / far if limit.op == "limit_left" else point + 1 / far

@@ -161,6 +161,8 @@ def _describe(tally: _Tally, problem: Problem) -> str:
         )
         return f"{found}: {tally.reason}" if tally.reason else found
     held = f"held at {tried} point{'s' * (tried > 1)}" if problem.forall else "held"
+    if tied := tally.others[Status.TIED]:
+        held += f", and {tied} more {'were' if tied > 1 else 'was'} too close to call"
     bits = min(trial.tie_bits for _, trial in tally.held)
     return held if math.isinf(bits) else f"{held}; equal sides agreed to {int(bits * math.log10(2))} digits"
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -89,15 +90,20 @@ def _values(variable: Variable, earlier: Batch, largest: float) -> strategies.Se
     return strategies.floats(low + 0.0, high + 0.0) if low <= high else strategies.just(math.nan)
 
 
-def regroup(problem: Problem, values: Mapping[str, float]) -> dict[str, Any]:
-    """The values by declared name: components such as `w[1]` are gathered into arrays."""
-    grouped: dict[str, dict[tuple[int, ...], float]] = {}
+def components(problem: Problem) -> dict[str, dict[tuple[int, ...], Variable]]:
+    """The scalar variables by declared name and place, row by row: `w[1]` is at (1,) in `w`."""
+    grouped: dict[str, dict[tuple[int, ...], Variable]] = {}
     for variable in problem.forall:
         match = _COMPONENT.fullmatch(variable.name)
         name, place = (match[1], tuple(map(int, match[2].split(",")))) if match else (variable.name, ())
-        value = values[variable.name]
-        grouped.setdefault(name, {})[place] = round(value) if variable.integer else float(value)
-    return {
-        name: parts[()] if () in parts else np.reshape([parts[place] for place in sorted(parts)], max(parts))
-        for name, parts in grouped.items()
-    }
+        grouped.setdefault(name, {})[place] = variable
+    return grouped
+
+
+def regroup(problem: Problem, values: Mapping[str, float | Fraction]) -> dict[str, Any]:
+    """The values by declared name, with vectors and matrices as arrays."""
+    point = {}
+    for name, parts in components(problem).items():
+        entries = [round(values[v.name]) if v.integer else float(values[v.name]) for v in parts.values()]
+        point[name] = entries[0] if () in parts else np.reshape(entries, max(parts))
+    return point

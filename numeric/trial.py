@@ -8,12 +8,13 @@ from enum import Enum, auto
 
 from claimkit.core.evaluate import Scope, Undefined, Unknown
 from claimkit.core.evidence import Comparison, Witness
-from claimkit.core.expr import BINDERS, RELATIONS, Expr, all_of, conjuncts, is_infinite, subterms
+from claimkit.core.expr import RELATIONS, Expr, all_of, conjuncts, is_infinite, subterms
 from claimkit.core.printer import show
 from claimkit.core.problem import Point
 from claimkit.core.task import Deadline
 from claimkit.numeric.domain import Domain
 from claimkit.numeric.multiprecision import Estimate, Multiprecision, Number, estimate, mp
+from claimkit.numeric.multiprecision.body import is_costly
 
 # A tie with fewer correct bits than this is no evidence of equality.
 LEAST_TIE_BITS = 13
@@ -49,7 +50,7 @@ class Judge:
         self.hypotheses = [(part, part.op not in ("<", ">", "integer")) for part in ranges]
         self.hypotheses += [(part, part.op == "==" and _plainly_tied(part, domain)) for part in assumed]
         self.conclusion = conclusion
-        costly = any(map(_is_costly, subterms(all_of((*assumed, conclusion)))))
+        costly = any(map(is_costly, subterms(all_of((*assumed, conclusion)))))
         self.precisions: tuple[int, ...] = (20, 40) if costly else (30, 120)
         if not domain.variables:
             self.precisions = (30, 60) if costly else (30, 120, 1200)
@@ -85,9 +86,7 @@ class Judge:
                         return Trial(Status.OUTSIDE), met is False
                 admitted = True
                 arithmetic.forget_ties()
-                holds = None
-                with suppress(Unknown):
-                    holds = scope.truth(self.conclusion)
+                holds = self._strictly(scope)
                 if holds:
                     return Trial(Status.HELD, self._margin(scope)), True
                 if holds is False:
@@ -101,6 +100,23 @@ class Judge:
             return Trial(Status.UNDEFINED, witness=witness), True
         except Unknown as doubt:
             return Trial(Status.UNKNOWN, reason=str(doubt)), False
+
+    def _strictly(self, scope: Scope[Number]) -> bool | None:
+        """One part that fails is enough, even after a part that is out of reach."""
+        holds: bool | None = True
+        for part in conjuncts(self.conclusion):
+            try:
+                answer = scope.truth(part)
+            except Unknown:
+                answer = None
+            except Undefined:
+                if holds:
+                    raise
+                answer = None
+            if answer is False:
+                return False
+            holds = holds and answer
+        return holds
 
     def _leniently(self, scope: Scope[Number]) -> tuple[Trial, bool]:
         """The result if ties are equalities. That can support a claim, but never casts suspicion."""
@@ -139,12 +155,6 @@ class Judge:
 
 def _plainly_tied(equation: Expr, domain: Domain) -> bool:
     return domain.has_solved or equation.args[0] is equation.args[1]
-
-
-def _is_costly(node: Expr) -> bool:
-    if node.op in ("sum", "product"):
-        return any(map(is_infinite, node.args[2:]))
-    return node.op in BINDERS and node.op != "diff"
 
 
 def _reading(scope: Scope[Number], side: Expr) -> str:

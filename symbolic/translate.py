@@ -144,7 +144,11 @@ def from_sympy(expr: object) -> str:
         hint = "; for an equation write sympy.Eq(a, b), since a == b is a bool" * isinstance(expr, bool)
         raise ClaimkitError(f"from_sympy takes a SymPy expression, not {expr!r}{hint}")
     text = show(from_sympy_tree(expr))
-    for symbol in expr.atoms(sympy.Symbol):
+    directions = {limit.args[3] for limit in expr.atoms(sympy.Limit)}  # SymPy keeps those as symbols
+    symbols = expr.atoms(sympy.Symbol) - directions
+    for symbol in symbols:
+        if sum(other.name == symbol.name for other in symbols) > 1:
+            raise Untranslatable(f"two different symbols are named {symbol.name!r}; rename one")
         if not symbol.name.isidentifier():
             raise Untranslatable(f"the symbol {symbol.name!r} cannot name a variable; rename it")
         if {"e": sympy.E, "pi": sympy.pi, "oo": sympy.oo}.get(symbol.name) in expr.atoms():

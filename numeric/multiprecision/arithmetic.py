@@ -35,7 +35,6 @@ _BINDERS: dict[str, Callable[[Expr, Body], Estimate]] = {
     "diff": derivative,
     **dict.fromkeys(LIMITS, limit),
     **dict.fromkeys(UPPER_LIMITS, upper_limit),
-    **dict.fromkeys(UPPER_LIMITS, upper_limit),
 }
 _SPECIAL_VALUES = {
     **{(op, 0): 0 for op in ("sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh", "erf")},

@@ -7,13 +7,20 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from claimkit.core.evaluate import Arithmetic, Scope, Undefined, Unknown
-from claimkit.core.expr import BINDERS, Expr, subterms
+from claimkit.core.expr import BINDERS, LIMITS, UPPER_LIMITS, Expr, is_infinite, subterms
 from claimkit.numeric.multiprecision.estimate import Estimate, Number, Real, estimate, mp, size
 
 
 def goal() -> int:
     """The bits that a binder aims to get right."""
     return int(mp.prec * 0.6)
+
+
+def is_costly(node: Expr) -> bool:
+    """Whether the node is an integral, a limit or an infinite series, which is only ever approximated."""
+    if node.op in ("sum", "product"):
+        return any(map(is_infinite, node.args[2:]))
+    return node.op == "integral" or node.op in LIMITS | UPPER_LIMITS
 
 
 @dataclass(frozen=True)

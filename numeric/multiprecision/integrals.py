@@ -15,6 +15,7 @@ from claimkit.core.evaluate import Diverges, Undefined, Unknown
 from claimkit.core.expr import ONE, OO, Expr, is_infinite, make, subterms, total
 from claimkit.numeric.multiprecision.body import Body, extrapolate, goal
 from claimkit.numeric.multiprecision.estimate import NOTHING, Estimate, Real, estimate, mp, plus, size
+from claimkit.numeric.multiprecision.gaussian import normal_mean
 from claimkit.numeric.multiprecision.landmarks import Landmark, landmarks
 from claimkit.numeric.multiprecision.nested import nested_integral
 
@@ -38,7 +39,7 @@ def integral(term: Expr, body: Body) -> Estimate:
     if ends[0] == ends[1]:
         return estimate(0)
     if any(node.op == "integral" and body.depends(node) for node in subterms(body.term)):
-        return nested_integral(term, body)
+        return normal_mean(term, body) or nested_integral(term, body)
     try:
         value = between(term, body, min(ends), max(ends))
     except Diverges as divergence:
@@ -81,7 +82,12 @@ def _factor(body: Body) -> tuple[Expr, Expr]:
 def between(term: Expr, body: Body, low: Real, high: Real) -> Estimate:
     """The integral of `body`, for low < high. `term` takes the blame if it has no value."""
     marks = landmarks(body.term, body.variable.value, float(low), float(high), body.floats())
-    places = [low, *(_polish(mark, body) for mark in marks), high]
+    with mp.workprec(3 * mp.prec):
+        places = [low]
+        for mark in sorted((_polish(mark, body) for mark in marks), key=lambda mark: mark.value):
+            apart = (mp.isinf(x) or (mark - Estimate(x, mark.error)).sign for x in (places[-1], high))
+            places += [mark.value] if low < mark.value < high and all(apart) else []
+    places.append(high)
     result, infinities = estimate(0), set()
     for start, end in pairwise(places):
         try:
@@ -93,24 +99,31 @@ def between(term: Expr, body: Body, low: Real, high: Real) -> Estimate:
     return result
 
 
-def _polish(mark: Landmark, body: Body) -> Real:
+def _polish(mark: Landmark, body: Body) -> Estimate:
     """A kink's place to full precision, by the secant method."""
     start = mp.mpf(mark.place)
+    rough = Estimate(start, size(start) - 48)
     if mark.zero_of is None:
-        return start
+        return rough
     switch, reach = body.of(mark.zero_of), abs(start) / 2**30 + mp.ldexp(1, -50)
-    with mp.workprec(3 * mp.prec):
-        x, y = start, start + reach / 2**16
-        before = switch.attempt(Estimate(x))
-        for _ in range(10):
-            after = switch.attempt(Estimate(y))
-            if before is None or after is None or not before.sign or after.value == before.value:
-                break
-            x, y, before = y, y - after.value * (y - x) / (after.value - before.value), after
-        return x if abs(x - start) < reach else start
+    x, y, slope = start, start + reach / 2**16, None
+    before = switch.attempt(Estimate(x))
+    for _ in range(12):
+        after = switch.attempt(Estimate(y))
+        if before is None or after is None or abs(y - start) > reach:
+            break
+        if (after - before).sign:
+            slope = (after.value - before.value) / (y - x)
+        if slope is None:
+            break
+        for place, height in ((x, before), (y, after)):
+            if not height.sign:
+                return Estimate(place, max(height.error, height.size) - size(slope) + 2)
+        x, y, before = y, y - after.value / slope, after
+    return rough
 
 
-def _piece(term: Expr, body: Body, low: Real, high: Real, floor: float, splits: int = 2) -> Estimate:
+def _piece(term: Expr, body: Body, low: Real, high: Real, floor: float, splits: int = 3) -> Estimate:
     endless = mp.isinf(low) or mp.isinf(high)
     waves = endless and _phase(body) is not None
     value, mass = _rule(term, body, low, high, floor, MAX_LEVEL - waves)
@@ -176,6 +189,7 @@ def _rule(term: Expr, body: Body, low: Real, high: Real, floor: float, levels: i
 
     parts = [contribution(0) or contribution(2.0**-precision)]
     if parts[0] is None:
+        contribution(1)  # raises if it is undefined there too
         raise Unknown("the integrand has no value in the middle")
     mass, reach, cut, infinities = parts[0].size, [], NOTHING, set()
     for side in (-1, 1):

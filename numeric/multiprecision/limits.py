@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 from fractions import Fraction
 from itertools import pairwise
@@ -38,14 +39,28 @@ def limit(term: Expr, body: Body) -> Estimate:
 
 
 def upper_limit(term: Expr, body: Body) -> Estimate:
-    """Found only where it is the limit."""
-    plain = Expr(term.op.replace("limsup", "limit"), term.args)
-    try:
-        return limit(plain, body)
-    except Diverges as divergence:
-        raise Diverges(term, divergence.sign) from None
-    except Undefined:
-        raise Unknown("the ratio does not settle") from None
+    """The limit, or else the greatest of many close values, which is only good for telling it from 0 and oo."""
+    point = term.args[2]
+    side = 1 if point is OO or (term.op == "limsup_right" and not is_infinite(point)) else -1
+    with suppress(Unknown):
+        return _limit(term, body, point, (side,))
+    peaks, scale = [], _scale(body)
+    for depth in (scale + 32, scale + 64, scale + 128) if not body.nested else ():
+        places = (_near(point, side * _OFFSET**j, depth) for j in range(1, 41))
+        values = [_accurately(term, body, place, depth, goal()) for place in places]
+        if None not in values:
+            peaks.append(max((value for value in values if value), key=lambda value: value.value))
+    if len(peaks) == 3 and all(peak.sign == 1 for peak in peaks):
+        growth = [after.size - before.size for before, after in pairwise(peaks)]
+        if max(map(abs, growth)) < 0.25:
+            return peaks[-1].widened(peaks[-1].size - 6)
+        if min(growth) > 2:
+            raise Diverges(term, 1)
+    raise Unknown("the values do not settle")
+
+
+def _near(point: Expr, multiple: Fraction, depth: int) -> Expr:
+    return num(multiple * 2**depth) if is_infinite(point) else point + multiple / 2**depth
 
 
 def derivative(term: Expr, body: Body) -> Estimate:
@@ -80,10 +95,12 @@ def _limit(term: Expr, body: Body, point: Expr, sides: tuple[int, ...]) -> Estim
 
 
 def _one_sided(term: Expr, body: Body, point: Expr, side: int) -> Estimate:
+    # A sum up to floor(n) jitters unless n is whole.
+    offset = Fraction(1) if body.nested else _OFFSET
+
     def values(depths: Iterable[int], bits: int) -> Iterable[Estimate]:
         for depth in depths:
-            offset = num(side * _OFFSET * Fraction(2) ** (depth if is_infinite(point) else -depth))
-            value = _accurately(term, body, offset if is_infinite(point) else point + offset, depth, bits)
+            value = _accurately(term, body, _near(point, side * offset, depth), depth, bits)
             if value is None:
                 return
             yield value

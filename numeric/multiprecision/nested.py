@@ -13,7 +13,7 @@ from claimkit.core.expr import ONE, Expr, is_infinite, replace, substitute, subt
 from claimkit.numeric.arrays import Array, Batch
 from claimkit.numeric.multiprecision.body import Body
 from claimkit.numeric.multiprecision.estimate import Estimate, mp
-from claimkit.numeric.multiprecision.landmarks import landmarks
+from claimkit.numeric.multiprecision.landmarks import split_places
 
 TOLERANCE = 1e-10
 WORK_PER_INTEGRAL = 400
@@ -54,8 +54,7 @@ def _integrate(term: Expr, values: Mapping[str, float], spend: Callable[[int], N
     low, high = sorted((first, last))
     if low == high:
         return np.zeros(3)
-    marks = landmarks(_outline(body, variable), variable.value, low, high, values)
-    places = [low, *(mark.place for mark in marks), high]
+    places = [low, *split_places(_outline(body, variable), variable.value, low, high, values), high]
     result = np.sum([_rule(at, a, b, 2 if inner else 5) for a, b in pairwise(places)], axis=0)
     return np.asarray(result * [1 if first < last else -1, 1, 1])
 

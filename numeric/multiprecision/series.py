@@ -16,7 +16,7 @@ from claimkit.numeric.multiprecision.integrals import between
 from claimkit.numeric.multiprecision.landmarks import landmarks
 
 MAX_HEAD = 2000
-MAX_DIRECT = 512
+MAX_DIRECT = 1024
 
 
 def series(term: Expr, body: Body) -> Estimate:
@@ -46,7 +46,7 @@ def _from(term: Expr, body: Body, start: int) -> Estimate:
     last = max((mark.place for mark in marks if mark.zero_of is not None), default=start)
     if last - start > MAX_HEAD:
         raise Unknown("the series changes too far out")
-    regular = math.ceil(last) + 1
+    regular = max(math.ceil(last), start) + 1
     head = [body(Fraction(k)) for k in range(start, regular)]
     if term.op == "sum":
         return sum(head, _tail(term, body, regular))
@@ -88,8 +88,10 @@ def _tail(term: Expr, body: Body, start: int) -> Estimate:
     if len(probes) < 3:
         raise Unknown("the far terms are out of reach")
     terms = [body(Fraction(start + j)) for j in range(16)]
-    level = max(part.size for part in terms) - bits - 4
-    if _negligible_beyond(probes, MAX_DIRECT // 2, level):
+    early = max(part.size for part in terms)
+    peaks_early = all(part.size < early for d, pair in probes.items() if d > bits for part in pair)
+    level = max(early, *(pair[0].size for d, pair in probes.items() if d < MAX_DIRECT)) - bits - 4
+    if _negligible_beyond(probes, MAX_DIRECT // 4 if peaks_early else MAX_DIRECT, level):
         while not _negligible_beyond(probes, len(terms), level) or max(p.size for p in terms[-8:]) > level:
             if len(terms) > 2 * MAX_DIRECT:
                 raise Unknown("the terms do not fall as they seemed to")
@@ -98,11 +100,15 @@ def _tail(term: Expr, body: Body, start: int) -> Estimate:
     _require_convergence(term, probes)
     with mp.workprec(3 * mp.prec):
         terms = [body(Fraction(start + j)) for j in range(bits)]
-        sums = list(accumulate((part.value for part in terms if part.value), initial=mp.zero))
-        noise, scale = max(part.error for part in terms) + 2 * bits, max(part.size for part in terms)
-        peaks_early = all(p.size < scale for d, pair in probes.items() if d > bits for p in pair)
+        scale = max(part.size for part in terms)
+        peaks_early = all(part.size < scale for d, pair in probes.items() if d > bits for part in pair)
         for levin in (True, False) if peaks_early else ():
-            value = extrapolate(sums, levin=levin)
+            if not levin:  # Wynn's method is for terms like sin(k)/k, and needs more of them
+                if len({part.sign for part in terms}) == 1:
+                    break
+                terms += [body(Fraction(start + j)) for j in range(bits, min(3 * bits, 160))]
+            sums = list(accumulate((part.value for part in terms if part.value), initial=mp.zero))
+            value, noise = extrapolate(sums, levin=levin), max(part.error for part in terms) + 2 * bits
             if value is not None and plus(value.error, noise) <= max(value.size, scale) - bits * 2 / 3:
                 return value.widened(noise)
     # Slow series are integrals in disguise. Two starting places must agree, which also exposes sin(pi*k).
@@ -119,10 +125,10 @@ def _tail(term: Expr, body: Body, start: int) -> Estimate:
 def _require_convergence(term: Expr, probes: dict[int, tuple[Estimate, Estimate]]) -> None:
     """`nsum` gives -1 for the sum of 2^k. The terms must vanish, and faster than 1/k if they keep a sign."""
     last = list(probes.items())[-3:]
-    signs = {part.sign for _, pair in last for part in pair}
+    signs = {part.sign for pair in list(probes.values())[-8:] for part in pair}
     one_sign = len(signs) == 1 and signs != {0}
     heights = [max(part.size for part in pair) + one_sign * math.log2(d) for d, pair in last]
-    if heights[-1] == NOTHING or heights[-1] < heights[0] - (0.05 if one_sign else 0.2):
+    if heights[-1] == NOTHING or heights[-1] < heights[0] - (0.02 if one_sign else 0.2):
         early = max(part.size for pair in list(probes.values())[:4] for part in pair)
         if one_sign or heights[-1] < early - 1.5:
             return
