@@ -24,6 +24,7 @@ MAX_MAGNITUDE = 1_000_000  # a constant lies between 10 to this power and its re
 
 TOO_DEEP = f"the formula nests more than {MAX_DEPTH} operations inside one another"
 TOO_MANY_BRACKETS = f"more than {MAX_BRACKETS} brackets are open here; name some parts in `define`"
+_TOO_LARGE = f"the formula has more than {MAX_EXPANDED:,} symbols when it is written out"
 _GROUP = 32
 
 
@@ -41,6 +42,8 @@ def shallow(tree: Expr) -> Expr:
     """`tree` with its long sums bracketed in groups, so that no later walk of it runs out of stack."""
     if tree.size <= 2 * _GROUP:
         return tree
+    if tree.size > MAX_EXPANDED:  # a chain holds its middle terms twice
+        raise FormulaError(_TOO_LARGE)
 
     def visit(node: Expr, depth: int) -> Expr:
         if depth > MAX_DEPTH:
@@ -59,8 +62,7 @@ def shallow(tree: Expr) -> Expr:
         return _added(terms)
 
     tree = visit(tree, 1)
-    if extent(tree, {}).depth > MAX_DEPTH:
-        raise FormulaError(TOO_DEEP)
+    require_expandable(tree, {})
     return tree
 
 
@@ -88,7 +90,7 @@ def extent(
     for node in subterms(tree):
         size, depth, deepest = 1, 1, 0
         uses = {node.value: 1} if node.op == "var" and node.value in parameters else {}
-        copies: list[int] = []
+        copies = [2, 2] if node.op == "iff" else []
         if node.op == "call" and node.value in known:
             definition, body = known[node.value]
             size, depth = body.size, body.depth
@@ -106,10 +108,9 @@ def require_expandable(
     tree: Expr, known: Mapping[str, tuple[Definition, Extent]], parameters: Collection[str] = ()
 ) -> Extent:
     measured = extent(tree, known, parameters)
-    if measured.size > MAX_EXPANDED:
-        raise FormulaError(f"with its definitions written out, this has more than {MAX_EXPANDED:,} symbols")
-    if measured.depth > MAX_DEPTH:
-        raise FormulaError(f"with its definitions written out, {TOO_DEEP}")
+    if measured.size > MAX_EXPANDED or measured.depth > MAX_DEPTH:
+        cause = _TOO_LARGE if measured.size > MAX_EXPANDED else TOO_DEEP
+        raise FormulaError(cause + ", counting its definitions" * bool(known))
     return measured
 
 

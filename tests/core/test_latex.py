@@ -123,6 +123,8 @@ A_{nN}                        two indices
 \epsilon + \varepsilon        both shapes
 \gamma(x)                     unknown name 'gamma'
 x \le 1.                      punctuation
+x > . 5                       punctuation
+1. 5                          punctuation
 x \pm 1                       two cases
 1 + \dots + n                 \sum
 x &= 1                        alignment

@@ -40,6 +40,8 @@ REFUSED = {
     "product": ("x*" * 10_000 + "x", "operations inside one another"),
     "sum": ("x+" * 10_000 + "x", "terms written out"),
     "sum in LaTeX": ("$" + "x+" * 10_000 + "x$", "terms written out"),
+    "equivalences": ("indicator(" + "(x > 0 iff " * 40 + "x > 1" + ")" * 41, "symbols"),
+    "roots": ("$" + r"\sqrt[3]{" * 40 + "x" + "}" * 40 + "$", "symbols"),
     "length": ("x" + " " * 100_000, "characters"),
 }
 

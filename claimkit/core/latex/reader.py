@@ -253,15 +253,11 @@ class Reader(Cursor):
     def digits(self) -> str:
         """The number that stands here."""
         typed = ""
-        while (token := self.peek(len(typed))).kind == "digit" or (
-            self.sees(".", ahead=len(typed))
-            and "." not in typed
-            and self.peek(len(typed) + 1).kind == "digit"
-        ):
+        while (token := self.peek(len(typed))).kind == "digit" or (token.text == "." and "." not in typed):
             if typed and token.gap:
                 break
             typed += token.text
-        return typed
+        return typed.removesuffix(".")
 
     def _atom(self) -> Expr:
         token = self.peek()
