@@ -252,7 +252,7 @@ def _logic(node: Expr) -> _Piece | None:
             rest = (_mo(_RELATIONS[link.op]) + _BREAK + _at(link.args[1], SUM).xml for link in links)
             return _Piece(_at(links[0].args[0], SUM).xml + "".join(rest), COMPARISON)
         case Expr("and" | "or" as op):
-            return joined(_words(f"  {op}  "), NOT, AND if op == "and" else OR)
+            return joined(_words(f"  {op}  "), NOT, AND if op == "and" else OR)  # a mixture gets brackets
         case Expr("implies" | "iff" as op):
             return joined(_mo("⟹" if op == "implies" else "⟺"), OR, IMPLIES if op == "implies" else IFF)
         case Expr("not", (a,)):

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from functools import cache
 from importlib import resources
 from typing import Any
@@ -82,7 +83,7 @@ def _split_definitions(statement: Reading, room: float = INLINE_DEFINITIONS) -> 
     parts = (*statement.holds, *statement.assume, *statement.choose.values(), *statement.forall.values())
     named = names_in(" ".join(parts))
     near, far = [], []
-    for head in sorted(list(statement.define)[::-1], key=lambda head: head.partition("(")[0] not in named):
+    for head in sorted(statement.define, key=lambda head: head.partition("(")[0] not in named):
         if (length := len(head) + len(statement.define[head])) <= room:
             near.append(head)
             room -= length
@@ -112,6 +113,15 @@ def _digest(*parts: object) -> str:
 
 def _anchor(claim_id: str) -> str:
     return "claim-" + quote(claim_id, safe="", errors="backslashreplace")
+
+
+def _prose(text: str, claims: Container[str]) -> Markup:
+    """An author's words, in paragraphs, with links for the dotted ids of claims."""
+    # A single break is only how the file was wrapped, unless a list's item follows.
+    flowed = re.sub(r"(?<!\n)\n(?!\n|\s*([-*]|[0-9]+[.)])\s)", " ", wording.printable(text).strip())
+    link = Markup('<a href="#{}">{}</a>')
+    parts = re.split(r"(\w(?:[\w.-]*\w)?)", flowed)
+    return Markup().join(link.format(_anchor(it), it) if "." in it and it in claims else it for it in parts)
 
 
 def _search_text(result: Result) -> str:
@@ -149,6 +159,7 @@ def _environment() -> Environment:
         graph=graph,
         outline=outline,
         plot=plot,
+        prose=_prose,
         search_text=_search_text,
         shared_definitions=_shared_definitions,
         split_definitions=_split_definitions,

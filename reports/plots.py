@@ -75,8 +75,9 @@ class _Axis:
         if not usable:
             return None
         low, high = min(usable), max(usable)
-        flat = high - low <= max(1e-12 * abs(high), 1 / _LARGEST)
-        margin = (abs(high) / 2 if abs(high) > 1 / _LARGEST else 1) if flat else padding * (high - low)
+        margin = padding * (high - low)
+        if high - low <= (1e-12 if log else max(1e-12 * abs(high), 1 / _LARGEST)):  # one value, to rounding
+            margin = 1 if log or abs(high) <= 1 / _LARGEST else abs(high) / 2
         return cls(low - margin, high + margin, start, stop, log)
 
     def __call__(self, value: float) -> int:

@@ -190,9 +190,9 @@ def particulars(item: Evidence) -> list[tuple[str, str]]:
 
 
 def detail(item: Evidence) -> str:
-    """The method's own words, unless they only name the obligation, as `finding` does."""
+    """The method's own words, unless they only repeat what `finding` says."""
     repeats = item.outcome is Outcome.PROVED and len(item.obligations) == 1 and item.proof
-    return "" if repeats else item.detail
+    return "" if repeats or item.detail == item.outcome else item.detail
 
 
 def is_attachment(item: Evidence) -> bool:
@@ -225,7 +225,7 @@ def reason(result: Result) -> str:
 
     def said(*outcomes: Outcome) -> str:
         items = (item for item in reversed(result.evidence) if item.outcome in outcomes)
-        return next((item.detail.strip().splitlines()[-1] for item in items if item.detail.strip()), "")
+        return next((item.detail.strip().splitlines()[-1] for item in items if detail(item).strip()), "")
 
     witness = result.witness
     at = f" at {point_text(witness.point)}" if witness and witness.point else ""

@@ -1,0 +1,71 @@
+import dataclasses
+import enum
+import types
+import typing
+from pathlib import Path
+
+import pytest
+
+from claimkit.core.evidence import Kind, Outcome
+from claimkit.core.result import Result, Run
+from claimkit.core.verdict import Verdict
+from claimkit.reports import saved
+
+HOSTILE = (
+    "</title></style><script>alert(1)</script><img src=x onerror=alert(1)> \"'&amp; ]]> a|b \\| $x$ `c` ``` "
+    "[bold]x[/bold] [/] [l](u) *e* _u_ {{ 7*7 }} {0} %s "
+    "\x00\x01\x1b[31m\x07\x9b\r\u202e\ud800\uffff\n# h\n\n- i"
+)
+
+
+@pytest.fixture(scope="session")
+def run():
+    """A claim for each way that a report can look, as the first release saved them."""
+    return saved.loads((Path(__file__).parent / "data" / "run-0.1.0.json").read_bytes())
+
+
+@pytest.fixture(scope="session")
+def results(run):
+    return {result.id: result for result in run.claims}
+
+
+def filled(kind):
+    """A value with hostile text in every field, found from the types so that no new field is missed."""
+    origin, args = typing.get_origin(kind), typing.get_args(kind)
+    if origin is types.UnionType:
+        return filled(args[0])
+    if origin is dict:
+        return {HOSTILE: filled(args[1])}
+    if origin is tuple:
+        return (filled(args[0]),) * 2 if args[-1] is ... else tuple(map(filled, args))
+    if dataclasses.is_dataclass(kind):
+        return kind(**{name: filled(hint) for name, hint in typing.get_type_hints(kind).items()})
+    if issubclass(kind, enum.Enum):
+        return next(iter(kind))
+    return {str: HOSTILE, int: 1, float: 0.5, bool: False}[kind]
+
+
+@pytest.fixture(scope="session")
+def hostile_text():
+    return HOSTILE
+
+
+@pytest.fixture(scope="session")
+def hostile_run():
+    """Every verdict, passing and failing, with evidence of every outcome."""
+    result = filled(Result)
+    kinds = list(Kind)
+    evidence = tuple(
+        dataclasses.replace(result.evidence[0], outcome=outcome, kind=kinds[n % 2])
+        for n, outcome in enumerate(Outcome)
+    )
+    claims = [dataclasses.replace(result, uses=(), evidence=())]
+    for verdict in Verdict:
+        for passed in (False, True):
+            changes = {
+                "verdict": verdict,
+                "passed": passed,
+                "evidence": evidence if passed else evidence[1:3],
+            }
+            claims.append(dataclasses.replace(result, id=f"{HOSTILE}{verdict}{passed}", **changes))
+    return dataclasses.replace(filled(Run), claims=tuple(claims))

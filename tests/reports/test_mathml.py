@@ -1,0 +1,140 @@
+import html
+import re
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from claimkit.core.names import ARITIES, BINDING
+from claimkit.core.result import Reading
+from claimkit.reports.typesetting import Typesetter
+
+MATH = Typesetter(Reading(define={"f(x)": "x"}, forall={"x": "real", "lambda": "real"}))
+_SHAPES = {
+    "mfrac": "frac",
+    "msup": "sup",
+    "msub": "sub",
+    "msqrt": "root",
+    "munderover": "big",
+    "munder": "under",
+}
+
+
+def reading(markup):
+    """What the eye sees, with layout written as `frac{...}` and a space between its parts."""
+    assert markup.startswith("<math>"), markup
+    stack = [[]]
+    for closing, tag, empty, text in re.findall(r"<(/?)(\w+)[^>]*?(/?)>|([^<]+)", markup):
+        if text:
+            stack[-1].append(html.unescape(text).replace("\xa0", "_"))
+        elif closing:
+            parts = stack.pop()
+            stack[-1].append(f"{_SHAPES[tag]}{{{' '.join(parts)}}}" if tag in _SHAPES else "".join(parts))
+        elif not empty and tag != "wbr":
+            stack.append([])
+    (parts,) = stack
+    return "".join(parts)
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("a - (b - c)", "a−(b−c)"),
+        ("a + -b*c", "a+(−bc)"),
+        ("-x^2", "−sup{x 2}"),
+        ("(-x)^2", "sup{(−x) 2}"),
+        ("-(a + b)", "−(a+b)"),
+        ("a*-b", "a⋅(−b)"),
+        ("2^3^2", "sup{2 sup{3 2}}"),
+        ("(2^3)^2", "sup{(sup{2 3}) 2}"),
+        ("(a/b)^(1/2)", "sup{(frac{a b}) 1/2}"),
+        ("x^((a + b)/2)", "sup{x (a+b)/2}"),
+        ("a/b/c", "frac{frac{a b} c}"),
+        ("2*3", "2⋅3"),
+        ("2*(1/3)", "2⋅frac{1 3}"),
+        ("2*10^x", "2⋅sup{10 x}"),
+        ("x*(x + 1) + f(x + 1)", "x⋅(x+1)+f(x+1)"),
+        ("rate*time", "rate⋅time"),
+        ("1.50e-3^2", "sup{(1.50×sup{10 −3}) 2}"),
+        ("factorial(2*n) + 2*factorial(n)", "(2n)!+2n!"),
+        ("sum(k + 1, k, 1, n)*x", "(big{∑ k=1 n}(k+1))x"),
+        ("x*sum(k*x, k, 1, n)", "xbig{∑ k=1 n}kx"),
+        ("sum(k, k, 1, n)^2", "sup{(big{∑ k=1 n}k) 2}"),
+        ("diff(x^2, x)*x", "(frac{d dx}sup{x 2})x"),
+        ("limit_left(1/x, x, 0)", "under{lim x→sup{0 −}}frac{1 x}"),
+        ("a < b <= c != d", "a<b≤c≠d"),
+        ("a > 0 or b > 0 and c > 0", "a>0__or__(b>0__and__c>0)"),
+        ("(a > 0 or b > 0) and c > 0", "(a>0__or__b>0)__and__c>0"),
+        ("a > 0 implies b > 0 implies c > 0", "a>0⟹(b>0⟹c>0)"),
+        ("lambda*x_1*gamma(theta2)", "λsub{x 1}Γ(sub{θ 2})"),
+        ("normal(0, s)", "𝒩(0,sup{s 2})"),
+        ("sin(x) == x + O(x^3, x, 0, 'right')", "sin(x)=x+O(sup{x 3})__as__x→sup{0 +}"),
+        ("finite(x)", "finite(x)"),
+        ("t['<b>'] == 1", "t[‘<b>’]=1"),
+    ],
+)
+def test_a_formula_reads_one_way(text, seen):
+    assert reading(MATH.formula(text)) == seen
+
+
+@pytest.mark.parametrize(
+    ("text", "seen"),
+    [
+        ("real", "x∈ℝ"),
+        ("integer [1, oo)", "x∈ℤ∩[1,∞)"),
+        ("(0, 1/2]^3", "x∈sup{(0,1/2] 3}"),
+        ("{1, 2}", "x∈{1,2}"),
+    ],
+)
+def test_ranges(text, seen):
+    assert reading(MATH.membership("x", text)) == seen
+
+
+def test_a_declared_name_is_not_drawn_as_the_built_in_one():
+    math = Typesetter(Reading(forall={"pi": "real", "gamma": "real"}))
+    assert reading(math.formula("pi + gamma")) == "pi+γ"
+    assert reading(math.definition("c", "pi")) == "c≔π"
+
+
+def test_values():
+    assert reading(MATH.value("-0.25 +/- 3e-9")) == "−0.25±3×sup{10 −9}"
+    assert MATH.value("-2/3").endswith("≈ −0.6666667</small>")
+    assert MATH.value("1/8").endswith("= 0.125</small>")
+
+
+@pytest.mark.parametrize("name", sorted(set(ARITIES) - {"O", "o", "Theta"}))
+def test_no_built_in_form_loses_an_argument(name):
+    least, most = ARITIES[name]
+    for count in range(least, min(most, 5) + 1):
+        names = list("abcgh"[:count])
+        names[1:2] = ["x"] if name in BINDING and count > 1 else names[1:2]
+        seen = reading(MATH.formula(f"{name}({', '.join(names)})"))
+        tokens = re.findall(r"<mi>(\w)</mi>", MATH.formula(f"{name}({', '.join(names)})"))
+        assert set(names) <= set(tokens), seen
+
+
+def test_a_long_formula_can_wrap():
+    assert MATH.formula(" + ".join(f"x^{n}" for n in range(40)) + " > 0").count("<math>") > 3
+
+
+@pytest.mark.parametrize(
+    "text", ["x + ...", "a root of x", "$x$", "x ≤ 1", "", "(" * 300 + "x" + ")" * 300, "sin(1, 2)"]
+)
+def test_what_does_not_read_back_is_shown_as_text(text):
+    assert MATH.formula(text) == f"<code>{text}</code>"
+
+
+@settings(max_examples=300, deadline=None, derandomize=True, database=None)
+@given(
+    st.lists(st.sampled_from([*"x12+-*/^()[],'<$\\", "==", "O(", "cases(", "diff(", "1e9", " +/- "])).map(
+        "".join
+    )
+)
+def test_no_text_is_lost(text):
+    for shown in (
+        MATH.formula(text),
+        MATH.value(text),
+        MATH.membership("x", text),
+        MATH.definition(text, text),
+    ):
+        assert shown.startswith(("<math>", "<code>"))

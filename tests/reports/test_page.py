@@ -1,0 +1,83 @@
+import html
+import re
+import subprocess
+import sys
+from dataclasses import replace
+
+from claimkit import Claim, check
+from claimkit.core.evidence import Evidence, Kind, Outcome, Step
+from claimkit.core.result import Reading, Result, Run
+from claimkit.core.verdict import Verdict
+from claimkit.reports import page
+
+
+def text_of(markup):
+    return html.unescape(re.sub(r"<[^>]*>", "", re.sub(r"(?s)<(style|script)>.*?</\1>", "", markup)))
+
+
+def test_the_lines_of_mpmath_on_the_page_reproduce_the_failure():
+    result = check(Claim("log", forall={"x": "(-1, oo)"}, holds="x - x^2/2 <= log(1 + x)"), jobs=1)
+    (script,) = re.findall(r"(?s)<pre>(.*?)</pre>", page.render(Run((result,))))
+    ran = subprocess.run([sys.executable, "-c", text_of(script)], capture_output=True, text=True, check=True)
+    left, right = (float(line.split()[-1]) for line in ran.stdout.splitlines())
+    assert left > right
+
+
+def test_the_page_tells_what_a_referee_needs(run):
+    text = " ".join(text_of(page.render(run)).split())
+    sampling = next(item.sampling for item in run.claims[0].evidence if item.sampling)
+    for expected in (
+        "2 of 9 claims do not pass",
+        run.documents[0].remarks[0],
+        "The definition of the loss.",
+        "Written, not machine-checked.",
+        "not needed by the proof",
+        f"{sampling.tried} tried, {sampling.discarded} discarded, at {sampling.digits} digits",
+        "least margin",
+        "The data are not public.",
+        run.command,
+        run.documents[0].sha256,
+        f"sympy {run.versions['sympy']}",
+    ):
+        assert expected in text
+
+
+def test_long_definitions_are_given_once_and_linked():
+    define = {"f(x)": "x + 1", "g(x)": " + ".join(f"x^{n}" for n in range(60))}
+    result = Result("a", Verdict.PROVED, True, statement=Reading(define, holds=("f(1) < g(2)",)))
+    markup = page.render(Run((result, replace(result, id="b"))))
+    (anchor,) = re.findall(r'id="(define-\w+)"', markup)
+    assert markup.count(f'href="#{anchor}"') == 2
+    assert (markup.count("<mn>59</mn>"), markup.count("≔")) == (1, 3)
+
+
+def test_huge_proofs_share_a_budget():
+    def proof(size):
+        steps = (
+            Step(
+                "rule",
+                f"sin(x)^2 + x/3 > {n}",
+                premises=tuple(size - k for k in range(2 * n, 2 * n + 2) if k <= size),
+            )
+            for n in range(size, 0, -1)
+        )
+        return (Evidence(Kind.SYMBOLIC, "prover", Outcome.PROVED, proof=tuple(steps)),)
+
+    huge, small = proof(3000), proof(9)
+    claims = [Result(f"c{n}", Verdict.PROVED, True, evidence=huge if n else small) for n in range(170)]
+    markup = page.render(Run(tuple(claims)))
+    assert len(markup.encode()) < 1_500_000
+    assert markup.count("nearest the conclusion are shown") == 169
+
+
+def test_a_result_displays_in_a_notebook(results):
+    result = results["draft.log"]
+    assert repr(result) == "<Result 'draft.log': refuted at x = -1/2>"
+    markup = result._repr_html_()
+    assert "<math>" in markup
+    assert "<script" not in markup
+    style = re.sub(r"(?s)/\*.*?\*/", "", re.search(r"(?s)<style>(.*)</style>", markup)[1])
+    selectors = [
+        part for rule in re.findall(r"([^{}]+)\{", style) for part in re.split(r",(?![^(]*\))", rule)
+    ]
+    assert all(selector.strip().startswith((".ck", "@media")) for selector in selectors)
