@@ -101,8 +101,12 @@ class _Auditor:
 
     def wider_ranges(self) -> Iterator[Advice]:
         for index, (name, where) in enumerate(self.statement.forall):
-            for side in () if where.choices else (-1, 1):
-                if (wider := self._widened(index, where, side)) is not None:
+            unbounded = replace(where, low=MINUS_OO, high=OO, low_open=True, high_open=True)
+            if where.choices or show_range(where) == show_range(unbounded):
+                continue
+            endless = self.failure(self._with_range(index, unbounded), _FULL_WORK) is None
+            for wider in [unbounded] if endless else (self._widened(index, where, side) for side in (-1, 1)):
+                if wider is not None:
                     text = f"{name} in {show_range(where)} could be {show_range(wider)}"
                     yield self._advice("range", text, self._with_range(index, wider))
 

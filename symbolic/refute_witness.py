@@ -52,6 +52,8 @@ def value_text(value: Expr) -> str:
         return written
     sign, digits, _ = Decimal(top * 10**places // bottom).as_tuple()
     kept = "".join(map(str, digits)).rstrip("0")
+    if bottom == 1 and len(kept) > 3:
+        return written
     decimal = Decimal(f"{'-' * sign}{kept}e{len(digits) - len(kept) - places}")
     plain, scientific = f"{decimal:f}", f"{decimal:e}".replace("e+", "e")
     shortest = plain if len(plain) <= len(scientific) + 4 else scientific

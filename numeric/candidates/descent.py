@@ -13,7 +13,7 @@ from itertools import chain, cycle, islice
 import numpy as np
 from flint import arb, ctx
 
-from claimkit.core.expr import MINUS_OO, OO, Expr, all_of, num, subterms
+from claimkit.core.expr import MINUS_OO, OO, Expr, all_of, num
 from claimkit.core.problem import Variable
 from claimkit.numeric.arrays import Array, Batch
 from claimkit.numeric.candidates.probe import (
@@ -26,12 +26,11 @@ from claimkit.numeric.candidates.probe import (
     scales,
     shortfall,
 )
-from claimkit.numeric.candidates.programs import Truth, constant
+from claimkit.numeric.candidates.programs import CELLS_PER_UNIT, Truth, constant, price
 from claimkit.numeric.candidates.values import admits, ladder, recognise, roundings, to_fraction, whole_ends
 
 _REACH = 690.0  # exp of it is still a float
 _TOUCHING = math.log(1e-13)  # a relative gap this small suggests a case of equality
-_CELLS_PER_UNIT = 40  # operations on floats in an array, for one on balls
 
 
 class Stretch:
@@ -83,10 +82,6 @@ class Landscape:
         self.probe, self.random = probe, random
         self.stretches = [Stretch(axis) for axis in probe.target.free_axes]
         self.promising: list[Array] = []  # starts that a scan has picked out
-        nodes = subterms(probe.target.formula)
-        self.suits_floats = probe.target.curve is None and not any(
-            node.op in ("sum", "product", "integral") or node.op.startswith("limit") for node in nodes
-        )
 
     def spots(self, z: Sequence[float] | Array) -> list[Spot]:
         self.probe.meter.spend(12 + 5 * len(z))
@@ -100,15 +95,15 @@ class Landscape:
 
     def batch(self, z: Array) -> Batch:
         target = self.probe.target
-        self.probe.meter.spend(_nodes(target.formula) * (8 + len(z) / _CELLS_PER_UNIT))
+        self.probe.meter.spend(price(target.formula) * (8 + len(z) / CELLS_PER_UNIT))
         return Batch({s.axis.name: s.floats(z[:, i]) for i, s in enumerate(self.stretches)})
 
     def scan(self, cells: int) -> Iterator[Spot]:
         """Floats pick out spots among many, and balls tell those that are only rounding noise."""
         target = self.probe.target
-        if not (self.suits_floats and self.stretches):
+        if not (target.suits_floats and self.stretches):
             return
-        z = self.draw(min(cells * _CELLS_PER_UNIT // (2 * _nodes(target.formula)), 200_000) + 1)
+        z = self.draw(min(cells * CELLS_PER_UNIT // (2 * price(target.formula)), 200_000) + 1)
         if len(self.stretches) == 1:
             z = np.sort(z, axis=0)
         batch = self.batch(z)
@@ -139,7 +134,7 @@ class Landscape:
             try:
                 if start is None:
                     start = min(self.draw(1 + turn % 5 * size), key=self._cost(scale))
-                if size > 3 and self.suits_floats:
+                if size > 3 and self.probe.target.suits_floats:
                     start, step = self._slide(start, scale), 0.05
                 z, cost = _nelder_mead(self._cost(scale), start, step, 100 * size if size <= 6 else 2 * size)
                 if goal.op in ("<=", "==", ">=") and cost < _TOUCHING / 3:
@@ -210,10 +205,6 @@ class Landscape:
 class _Hit(Exception):
     def __init__(self, spot: Spot) -> None:
         self.spot = spot
-
-
-def _nodes(formula: Expr) -> int:
-    return min(formula.size, 2000)
 
 
 def _exact_near(axis: Variable, value: arb, *, free: bool) -> Iterator[Expr]:

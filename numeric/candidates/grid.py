@@ -89,4 +89,4 @@ def on_grid(probe: Probe, random: Random, *, deep: bool) -> Iterator[Spot]:
 
 
 def _is_tame(value: Expr, reach: int) -> bool:
-    return value is ZERO or (complexity(value) < 8 and 0.999 / reach < abs(as_ball(value)) < 1.001 * reach)
+    return value is ZERO or (complexity(value) < 10 and 0.999 / reach < abs(as_ball(value)) < 1.001 * reach)

@@ -53,7 +53,7 @@ def hazards(problem: Problem) -> dict[Target, Expr]:
             visit(part, where)
         if (fault := _fault(node)) is not FALSE:
             for target in targets(place.variables, place.path, fault):
-                found.setdefault(target, node)
+                found.setdefault(target, min(node.args, key=is_infinite) if node.op in RELATIONS else node)
 
     for count, variable in enumerate(problem.forall):
         for end in (variable.low, *variable.choices):

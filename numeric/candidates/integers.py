@@ -2,18 +2,23 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from itertools import chain, count, islice
 from random import Random
 
+import numpy as np
 from flint import arb, ctx
 
 from claimkit.core.expr import Expr, num, subterms
 from claimkit.core.problem import Variable
+from claimkit.numeric.arrays import truth
 from claimkit.numeric.candidates.grid import columns, combinations
 from claimkit.numeric.candidates.probe import Probe, Spot, as_ball
-from claimkit.numeric.candidates.programs import Program, Truth
+from claimkit.numeric.candidates.programs import CELLS_PER_UNIT, Program, Truth, price
 from claimkit.numeric.candidates.values import admits, convergents, to_fraction, whole_ends
+
+_BLOCK = 20_000
 
 
 def in_order(axis: Variable) -> Iterator[int]:
@@ -52,6 +57,33 @@ def one_by_one(probe: Probe, index: int, random: Random) -> Iterator[Spot]:
                         exact = (*completed[:index], num(whole), *completed[index + 1 :])
                         if probe.truth(exact, most_bits=512) >= (Truth.TIE if stretch == 30 else Truth.YES):
                             yield exact
+
+
+def many_at_once(probe: Probe, index: int, random: Random) -> Iterator[Spot]:
+    """The same walk in floats, which gets a hundred times as far. Balls check what it picks out."""
+    target = probe.target
+    if not target.suits_floats:
+        return
+    axis, formula, others = target.axes[index], target.formula, _others(probe, index, random, 4)
+    low, high = whole_ends(axis)
+    start = next(in_order(axis), 0)
+    for first in range(0, 10**8 if abs(start) < 2**50 else 0, _BLOCK):
+        steps = np.arange(first, first + _BLOCK, dtype=np.float64)
+        wholes = np.concatenate((start + steps, start - steps))
+        wholes = wholes[
+            (wholes >= (-math.inf if low is None else max(low, -(2**52))))
+            & (wholes <= (math.inf if high is None else min(high, 2**52)))
+        ]
+        if not wholes.size:
+            return
+        for rest in others:
+            probe.meter.spend(price(formula) * (8 + wholes.size / CELLS_PER_UNIT))
+            floats = [float(as_ball(value)) for value in rest]
+            point = dict(zip(target.names, (*floats[:index], wholes, *floats[index:]), strict=True))
+            for whole in wholes[truth(formula, point) == 1][:20]:
+                spot = (*rest[:index], num(int(whole)), *rest[index:])
+                if probe.truth(spot, most_bits=512) is Truth.YES:
+                    yield spot
 
 
 def near_whole_multiples(probe: Probe, index: int, random: Random) -> Iterator[Spot]:

@@ -116,6 +116,7 @@ class Probe:
             bits *= 4 if bits <= 128 else 8
 
     def truth(self, spot: Spot, *, most_bits: int = 0) -> Truth:
+        self.meter.spend(2)
         found = Truth.YES
         for formula in self._formulas:
             for bits in self._precisions(most_bits or self.most_bits):
@@ -189,6 +190,7 @@ class Probe:
 
     def completions(self, spot: Spot) -> list[Spot]:
         """`spot` itself, or else with each root that is found for the target's last axis."""
+        self.meter.spend(1)
         curve = self.target.curve
         if curve is None:
             return [spot]

@@ -7,7 +7,7 @@ than the evaluator because they check no domain (a missing value is nan), so the
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from functools import lru_cache, reduce
 from typing import Any
@@ -35,6 +35,7 @@ from claimkit.numeric.balls import BALLS, Ball, ball, settle
 
 NAN = arb("nan")
 DEAR = 6_000  # what an integral, series or limit is charged
+CELLS_PER_UNIT = 60  # operations on floats in an array, for one on balls
 _Step = Callable[[list[Any]], Any]
 
 
@@ -98,7 +99,7 @@ class Program:
         self._steps: list[tuple[int, _Step]] = []
         self._templates: dict[int, list[Any]] = {}
         self._outputs = [self._slot(root) for root in roots]
-        self.price = 6 + sum(_PRICES.get(node.op, 1) for node in self._slots if node.args and node.free)
+        self.price = _price(self._slots)
 
     def __call__(self, inputs: Sequence[arb]) -> list[Any]:
         precision = ctx.prec
@@ -265,6 +266,15 @@ class Program:
 _PRICES = dict.fromkeys(FUNCTIONS, 12) | dict.fromkeys(("exp", "log", "sin", "cos", "atan", "^"), 2)
 _PRICES |= dict.fromkeys(("+", "-", "*", "/", "neg", "abs", "sqrt", "min", "max", "floor", "ceil"), 1)
 _PRICES |= {"zeta": 100, "binomial": 25, "tan": 2, "sinh": 2, "cosh": 2, "tanh": 2}
+
+
+def price(expr: Expr) -> int:
+    """About what one evaluation is charged, but for the terms of its sums."""
+    return _price(subterms(expr)) + (DEAR if is_dear(expr) else 0)
+
+
+def _price(nodes: Iterable[Expr]) -> int:
+    return 6 + sum(_PRICES.get(node.op, 1) for node in nodes if node.args and node.free)
 
 
 def _written_out(term: Expr) -> Expr | None:

@@ -17,9 +17,9 @@ from claimkit.core.problem import Point, Root
 from claimkit.core.task import Deadline
 from claimkit.numeric.candidates.descent import Landscape
 from claimkit.numeric.candidates.grid import on_grid
-from claimkit.numeric.candidates.integers import near_whole_multiples, one_by_one
+from claimkit.numeric.candidates.integers import many_at_once, near_whole_multiples, one_by_one
 from claimkit.numeric.candidates.probe import Probe, Spot, as_ball, as_term
-from claimkit.numeric.candidates.programs import DEAR, Meter, Spent, Truth, is_dear
+from claimkit.numeric.candidates.programs import Meter, Spent, Truth, price
 from claimkit.numeric.candidates.shrinking import shrink
 from claimkit.numeric.candidates.targets import Target, along_borders, along_ridges, charts
 from claimkit.numeric.candidates.values import admits, recognise, roundings, tidy, to_fraction
@@ -81,6 +81,7 @@ class Search:
         ][:_MOST_CHARTS]
         for method, strategy, share in (
             ("continued fractions", near_whole_multiples, 0.1),
+            ("integers in order", many_at_once, 0.2),
             ("integers in order", one_by_one, 0.4),
         ):
             for view, index in whole:
@@ -132,8 +133,9 @@ class Search:
             if self._deadline.left <= 0:
                 return
             # However many views share the work, each gets a few evaluations.
-            least = 3.5 * DEAR if is_dear(chart.formula) else 4 * min(chart.formula.size, 1000)
-            least += 0 if chart.curve is None else 1500 * min(6 + chart.curve.size, 50)
+            least = 3.5 * price(chart.formula)
+            if chart.curve is not None:
+                least += min(price(chart.curve), 100) * (300 if chart.free_axes else 2500)
             meter = Meter(self._deadline, max(self._work * share / len(views), least))
             probe = Probe(chart, meter, most_bits)
             with suppress(Spent):

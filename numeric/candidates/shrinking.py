@@ -23,7 +23,7 @@ _DIGITS = (*range(1, 21), 25, 30, 40, 60, 100)
 def shrink(probe: Probe, spot: _Exact) -> _Exact:
     """Shorter numbers for real axes, and smaller ones for integer axes, while the probe's work lasts."""
     axes = probe.target.axes
-    if probe.is_dear and all(complexity(value) < 3 for value in spot):
+    if probe.is_dear and all(complexity(value) < 1 for value in spot):
         return spot
 
     def attempt(trial: _Exact) -> bool:

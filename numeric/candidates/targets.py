@@ -11,6 +11,7 @@ from flint import fmpq
 from claimkit.core.definedness import defined
 from claimkit.core.evaluate import Scope, Undefined, Unknown
 from claimkit.core.expr import (
+    BINDERS,
     FALSE,
     MINUS_OO,
     ONE,
@@ -59,6 +60,12 @@ class Target:
     @property
     def free_axes(self) -> tuple[Variable, ...]:
         return self.axes if self.curve is None else self.axes[:-1]
+
+    @property
+    def suits_floats(self) -> bool:
+        """Whether arrays evaluate it at a cost that does not depend on the values."""
+        binders = (node.op for node in subterms(self.formula) if node.op in BINDERS)
+        return self.curve is None and all(op == "diff" for op in binders)
 
     @property
     def formula(self) -> Expr:
@@ -185,6 +192,10 @@ def _solve(target: Target, equation: Expr, curves: bool = False) -> list[Target]
     unknowns = [axis for axis in unknowns if not axis.name.startswith("#")]
     reals = [axis for axis in unknowns if not axis.integer]
     solvable = [(axis, found) for axis in reals or unknowns if (found := solutions(left, right, axis.name))]
+    if solvable and not reals:  # a walk along the others reaches furthest if the largest is solved for
+        return [
+            _substituted(target, axis, value, equation) for axis, found in solvable[:3] for value in found
+        ]
     if solvable:
         axis, found = min(solvable, key=lambda option: _awkwardness(*option))
         return [_substituted(target, axis, value, equation) for value in found]

@@ -127,7 +127,7 @@ def to_fraction(value: arb) -> Fraction:
 def complexity(value: Expr) -> float:
     """About how many digits it takes to write. Zeros at the end of a number count for little."""
     if value.op != "num":
-        return 1 + sum(map(complexity, value.args))
+        return 1.5 + sum(map(complexity, value.args))
     parts = (abs(value.value.numerator), value.value.denominator)
     return sum(map(_digits, parts)) + (0.1 if value.value < 0 else 0)
 
@@ -173,6 +173,7 @@ def recognise(value: arb, digits: int) -> Iterator[Expr]:
             (x * pi, lambda q: q / PI),
             (abs(x).log(), lambda q: times(side, E if q is ONE else exp(q))),
         ]
+        forms += [(x / arb.const_e(), lambda q: _multiple(q, E))]
         forms += [(x.exp(), log), (x**3, lambda q: times(side, (side * q) ** Fraction(1, 3)))]
         found = [build(ratio) for image, build in forms if (ratio := _ratio(image, digits)) is not None]
         if relation := _relation([arb(1), x, x * x], digits):
