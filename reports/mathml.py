@@ -305,14 +305,13 @@ def _analysis(node: Expr) -> _Piece | None:
             under = _tending(x, point, op.partition("_")[2])
             return _operator(_element("munder", _upright("lim"), under) + _THIN, body)
         case Expr("diff", (body, x, *rest)):
-            order, point = (*rest, None, None)[:2]
             top, bottom = d, _xml(x)
-            if order is not None and order is not ONE:
-                top, bottom = (_element("msup", part, _xml(order)) for part in (top, bottom))
+            if rest and rest[0] is not ONE:
+                top, bottom = (_element("msup", part, _xml(rest[0])) for part in (top, bottom))
             derivative = _operator(_element("mfrac", top, d + bottom) + _THIN, body)._replace(starts="digit")
-            if point is None:
+            if len(rest) < 2:
                 return derivative
-            at = _xml(x) + _mo("=") + _row(_xml(point))
+            at = _xml(x) + _mo("=") + _row(_xml(rest[1]))
             return _Piece(_element("msub", _fenced(derivative.xml, "[]"), at), POWER, "bracket")
         case Expr(op, (bound, *_)) if op in _ORDERS:  # `_logic` says where the variable tends
             return _applied(_name(op).xml, [bound])
