@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
+from claimkit.core.definedness import smooth
 from claimkit.core.expr import (
     BINDERS,
     LIMITS,
@@ -14,26 +15,37 @@ from claimkit.core.expr import (
     Expr,
     is_infinite,
     make,
+    negate,
     num,
     replace,
     substitute,
     subterms,
 )
 from claimkit.symbolic.attempt import Attempt, Tactic, Tries, first
-from claimkit.symbolic.kernel import binders, limits
+from claimkit.symbolic.kernel import binders, limits, logic
 from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, Proof
+from claimkit.symbolic.kernel.series import UnknownSign
+from claimkit.symbolic.shapes import sign_condition
 
 # Yields tries at a proof of `evaluates(binder, V)` under the attempt's facts, for a V of its own choosing.
 Finder = Callable[[Attempt, Expr], Iterable[Proof | None]]
 
 
 def _finders(binder: Expr) -> list[Finder]:
-    from claimkit.symbolic import integration, orders, summation  # which are built on this module
+    from claimkit.symbolic import (
+        finite_sums,
+        gaussian,
+        integration,
+        orders,
+        summation,
+    )  # built on this module
 
     if binder.op == "integral":
-        return [integration.integral]
+        return [gaussian.mean_in_a_plane, integration.integral]
     if binder.op in ("sum", "product") and any(map(is_infinite, binder.args[2:])):
         return [summation.series]
+    if binder.op == "sum":
+        return [finite_sums.closed_form]
     if binder.op in UPPER_LIMITS:
         return [orders.upper_limit]
     if binder.op in LIMITS:
@@ -45,7 +57,13 @@ def _tactics() -> list[Tactic]:
     """For goals that still hold a binder when no value was found: `finite(T)`, its negation, comparisons."""
     from claimkit.symbolic import convergence, orders
 
-    return [orders.without_a_limit, _without_a_value, convergence.converges, convergence.bounds]
+    return [
+        orders.without_a_limit,
+        _without_a_value,
+        convergence.converges,
+        convergence.bounds,
+        _by_parameters,
+    ]
 
 
 def is_dear(formula: Expr) -> bool:
@@ -106,11 +124,32 @@ def _without_a_value(attempt: Attempt) -> Tries:
         yield attempt.by(binders.derivative_as_a_limit)
 
 
+def _by_parameters(attempt: Attempt) -> Tries:
+    """Splits where a limit turns on the sign of a parameter, or a derivative may meet a kink."""
+    for node in subterms(attempt.formula, inside_binders=False):
+        conditions: list[Expr] = []
+        if isinstance(term := attempt.prover.notes.get(("turns on", node, attempt.facts)), Expr):
+            bound = sign_condition(attempt, term)
+            conditions = [make(">", *bound.args), bound]
+        elif node.op == "diff":
+            body, x, _, point = node.args
+            needed = substitute(smooth(body, x.value), {x.value: point})
+            conditions = [part for part in subterms(needed) if part.op in ("!=", ">", "<")]
+        for condition in conditions:
+            if not attempt.holds(condition) and not attempt.holds(negate(condition)):
+                yield attempt.by(logic.two_cases, condition, cost=1)
+                return
+
+
 def _limit(attempt: Attempt, limit: Expr) -> Tries:
     if any(node.op in BINDERS for node in subterms(limit.args[0])):
         yield from _limit_of_binders(attempt, limit)
     premises = Premises(attempt.facts, lambda goal, _: attempt.prover.solve(goal, 0))
-    value = limits.one_sided(premises, limit, limits.sides_of(limit)[0], attempt.pause)
+    try:
+        value = limits.one_sided(premises, limit, limits.sides_of(limit)[0], attempt.pause)
+    except UnknownSign as unknown:
+        attempt.prover.notes["turns on", limit, attempt.facts] = unknown.args[0]
+        return
     if value is not None:
         yield attempt.on(make("evaluates", limit, value)).by(limits.asymptotic_expansion, attempt.pause)
 

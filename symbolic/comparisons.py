@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 
-from claimkit.core.expr import ZERO, Expr, eq, make, negate, subterms, var
+from claimkit.core.expr import ZERO, Expr, eq, make, negate, replace, subterms
 from claimkit.symbolic import descent, integers, polynomials, smt
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, logic
@@ -16,8 +16,8 @@ from claimkit.symbolic.shapes import (
     is_algebraic,
     is_comparison,
     is_exponential,
-    linear_in,
     monomial_poly,
+    sign_condition,
 )
 
 
@@ -37,13 +37,28 @@ def compare(attempt: Attempt) -> Tries:
     yield from smt.decide(attempt)
     if attempt.depth:
         yield from _pieces(attempt)
+        several = len(term.free) > 1
         if normal is not None:
+            if several:
+                yield from _with_denominators(attempt)
             yield attempt.by(algebra.normal_form, then=_normalised)
+            if not several and attempt.depth >= 3 * BRANCH:
+                yield from _with_denominators(attempt)
         yield from integers.induction(attempt)
         yield from descent.bisect(attempt)
         yield from _with_facts(attempt)
     if attempt.depth >= 2 * BRANCH and not all(map(is_algebraic, attempt.facts)):
         yield from smt.refine(attempt)
+
+
+def _with_denominators(attempt: Attempt) -> Tries:
+    """Descends before clearing denominators, which would tangle terms that a derivative keeps apart."""
+    term, relation = gap(attempt.formula)
+    poly = attempt.form(term)
+    below = [base for base, power in poly.cleared[0].items() if power < 0 and base.expr.free]
+    pieces = any(base.expr.op in ("abs", "cases") for base in poly.atoms)
+    if below and relation != "!=" and not (pieces or is_algebraic(poly.expr)):
+        yield attempt.by(algebra.normal_form, factor=False, then=lambda summed: descent.descend(summed, poly))
 
 
 def _normal_formula(attempt: Attempt) -> Expr | None:
@@ -121,28 +136,24 @@ def _factors(attempt: Attempt, term: Expr, relation: str) -> Tries:
             yield attempt.by(algebra.signs_of_factors, side)
         else:
             yield attempt.by(
-                logic.two_cases, _solved(attempt, min(left, right, key=lambda t: t.size)), cost=1
+                logic.two_cases, sign_condition(attempt, min(left, right, key=lambda t: t.size)), cost=1
             )
 
 
-def _solved(attempt: Attempt, term: Expr) -> Expr:
-    """`term >= 0`, or its opposite, as a bound on one variable where that is simple."""
-    poly = attempt.form(term)
-    for name in sorted(term.free, reverse=True):
-        if (line := linear_in(poly, name)) and not line[0].expr.free:
-            return var(name) >= (-line[1] * line[0] ** -1).expr
-    return term >= 0
+def _sized_pieces(attempt: Attempt) -> list[Expr]:
+    nodes = subterms(attempt.formula, inside_binders=False)
+    return sorted(
+        (node for node in nodes if node.op in ("abs", "min", "max") and node.free), key=lambda n: n.size
+    )
 
 
 def _switches(attempt: Attempt) -> Iterator[Expr]:
-    """The conditions on which the pieces of the formula turn, innermost first."""
+    """The conditions on which the pieces of the formula turn."""
+    for node in _sized_pieces(attempt):
+        yield sign_condition(attempt, node.args[0] - node.args[1] if node.args[1:] else node.args[0])
     for node in subterms(attempt.formula, inside_binders=False):
-        if node.op in ("abs", "min", "max", "sign") and node.free:
-            inner = node.args[0] - node.args[1] if node.args[1:] else node.args[0]
-            if node.op == "sign":
-                yield from (inner > 0, inner < 0)
-            elif not attempt.holds(inner >= 0) and not attempt.holds(inner <= 0):
-                yield _solved(attempt, inner)
+        if node.op == "sign":
+            yield from (node.args[0] > 0, node.args[0] < 0)
         elif node.op == "cases":
             for condition in node.args[::2]:
                 yield condition
@@ -153,6 +164,12 @@ def _switches(attempt: Attempt) -> Iterator[Expr]:
 
 
 def _pieces(attempt: Attempt) -> Tries:
+    for node in _sized_pieces(attempt):
+        this, other = algebra.pieces_of(node)
+        either = all(attempt.plausible(replace(attempt.formula, {node: piece})) for piece in (this, other))
+        if either or attempt.holds(this >= other) or attempt.holds(other >= this):
+            yield attempt.by(algebra.each_piece, node)
+            break
     open_switches = [c for c in _switches(attempt) if not attempt.holds(c) and not attempt.holds(negate(c))]
     if open_switches:
         yield attempt.by(logic.two_cases, min(open_switches, key=lambda condition: condition.size))
@@ -255,4 +272,4 @@ def _isolating(attempt: Attempt, part: Poly, rest: Poly, function: str | int, co
     if sides := _opposed(attempt, part, rest):
         yield attempt.by(algebra.increasing_function, *sides, function, cost=cost)
     elif attempt.sign(part.expr) == 1 and attempt.sign(rest.expr) is None:
-        yield attempt.by(logic.two_cases, _solved(attempt, rest.expr), cost=BRANCH)
+        yield attempt.by(logic.two_cases, sign_condition(attempt, rest.expr), cost=BRANCH)

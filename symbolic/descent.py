@@ -13,7 +13,6 @@ from flint import fmpq
 from claimkit.core.definedness import continuous
 from claimkit.core.derivative import NoDerivative, derivative
 from claimkit.core.expr import (
-    HALF,
     ONE,
     OO,
     PI,
@@ -38,7 +37,15 @@ from claimkit.symbolic.kernel.polynomials import Poly
 from claimkit.symbolic.kernel.proof import Declined, gap
 from claimkit.symbolic.kernel.ranges import box_of
 from claimkit.symbolic.samples import Sample, at_share
-from claimkit.symbolic.shapes import bounds_of, grouped, monomial_poly, zeros
+from claimkit.symbolic.shapes import (
+    bounds_of,
+    grouped,
+    guessed_zeros,
+    is_algebraic,
+    monomial_poly,
+    sign_condition,
+    zeros,
+)
 
 # Atoms that a derivative removes, once they stand alone.
 FLEETING = ("log", "atan", "asin", "erf", "integral", "digamma", "polygamma")
@@ -88,6 +95,8 @@ def descend(attempt: Attempt, poly: Poly) -> Tries:
         poly.expr.free, key=lambda n: (sum(b.expr.size for b in poly.atoms if n in b.expr.free), n)
     )
     views = [(name, divisor) for name in names for divisor in _divisors(attempt, poly, name)]
+    if len(names) > 1:
+        views.sort(key=lambda view: _intricacy(attempt, _slope(attempt, view[0], poly.expr / view[1])))
     on_a_line = len(attempt.goal.names) == 1 and attempt.formula.op != "=="
     strategies = [_along_a_line] if on_a_line else [_from_an_end, _from_within, _concave]
     if any(base.expr.free and _is_of_the_gamma_family(base.expr) for base in poly.atoms):
@@ -96,6 +105,18 @@ def descend(attempt: Attempt, poly: Poly) -> Tries:
         for name, divisor in views:
             follow = partial(strategy, name=name)
             yield from follow(attempt) if divisor is ONE else _off_the_ends(attempt, name, divisor, follow)
+
+
+def _intricacy(attempt: Attempt, slope: Expr) -> tuple[int, int]:
+    """The transcendental atoms and the terms that are left in a derivative, in its hardest factor."""
+    try:
+        factors = [Poly.of(base) for base in attempt.form(slope).factored[1]]
+    except Declined:
+        return 100, 0
+    sizes = [
+        (sum(not is_algebraic(b.expr) for b in f.atoms), len(f.terms)) for f in factors if len(f.terms) > 1
+    ]
+    return max(sizes, default=(0, 0))
 
 
 def _is_of_the_gamma_family(term: Expr) -> bool:
@@ -245,19 +266,9 @@ def _from_within(attempt: Attempt, name: str) -> Tries:
     side = attempt.sign(slope)
     if side or slope is ZERO / ZERO:
         return
-    others = [var(other) for other in sorted(attempt.formula.free - {name})]
     solved = list(zeros(attempt, attempt.form(slope), name)) if side is None else []
-    guesses = [
-        ZERO,
-        ONE,
-        *others,
-        *(-y for y in others),
-        HALF,
-        -ONE,
-        *(g for y in others for g in (1 - y, 1 / y)),
-    ]
     term = gap(attempt.formula)[0]
-    for centre in dict.fromkeys((*solved, *guesses)):
+    for centre in dict.fromkeys((*solved, *guessed_zeros(term, name))):
         if name not in centre.free and attempt.sign((x - centre) * slope) == (1 if side is None else 0):
             value = substitute(term, {name: centre})
             if attempt.plausible(value >= 0):
@@ -267,7 +278,7 @@ def _from_within(attempt: Attempt, name: str) -> Tries:
     if side is None:
         for base, power in attempt.form(slope).factored[1].items():
             if power % 2 == 1 and base.expr.size <= 7 and attempt.sign(base.expr) is None:
-                yield attempt.by(logic.two_cases, base.expr >= 0, cost=BRANCH)
+                yield attempt.by(logic.two_cases, sign_condition(attempt, base.expr), cost=BRANCH)
                 break
 
 

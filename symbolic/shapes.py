@@ -7,7 +7,20 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from claimkit.core.expr import MINUS_OO, OO, RELATIONS, Expr, is_infinite, ne, num, subterms, var
+from claimkit.core.expr import (
+    HALF,
+    MINUS_OO,
+    ONE,
+    OO,
+    RELATIONS,
+    ZERO,
+    Expr,
+    is_infinite,
+    ne,
+    num,
+    subterms,
+    var,
+)
 from claimkit.core.functions import asin, atan, exp, log
 from claimkit.numeric.balls import fraction
 from claimkit.symbolic.attempt import Attempt
@@ -93,6 +106,33 @@ def _solutions(attempt: Attempt, poly: Poly, name: str) -> Iterator[Expr]:
             yield from _solutions(
                 attempt, attempt.form(base.expr.args[0] - inverses[base.expr.op](value)), name
             )
+
+
+def guessed_zeros(term: Expr, name: str) -> list[Expr]:
+    """The values of a variable at which bounds are most often tight."""
+    others = [var(other) for other in sorted(term.free - {name})]
+    return [
+        ZERO,
+        ONE,
+        *others,
+        *(-y for y in others),
+        HALF,
+        -ONE,
+        *(g for y in others for g in (1 - y, 1 / y)),
+    ]
+
+
+def sign_condition(attempt: Attempt, term: Expr) -> Expr:
+    """`term >= 0`, or its opposite, as a bound on one variable where the samples suggest one."""
+    poly = attempt.form(term)
+    for name in sorted(term.free, reverse=True):
+        if (line := linear_in(poly, name)) and not line[0].expr.free:
+            return var(name) >= (-line[1] * line[0] ** -1).expr
+    for name in sorted(term.free, reverse=True):
+        for zero in guessed_zeros(term, name)[: 2 * len(term.free)]:
+            if attempt.sign(var(name) - zero) is None and attempt.sign((var(name) - zero) * term):
+                return var(name) >= zero
+    return term >= 0
 
 
 class Bounds(NamedTuple):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import islice
 
-from claimkit.core.expr import FALSE, RELATIONS, Expr, eq, is_infinite, var
+from claimkit.core.expr import FALSE, RELATIONS, Expr, is_infinite
 from claimkit.symbolic import binders, comparisons, integers, smt
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, enclosures, logic
@@ -23,10 +23,15 @@ def by_structure(attempt: Attempt) -> Tries:
     if attempt.first_time("ranges"):
         yield attempt.by(enclosures.ranges)
     if attempt.facts and (forced := forced_value(attempt)):
-        if any(formula is eq(var(name), value) for name, value in forced.items()):
-            yield from smt.decide(attempt)  # the substitution's own side condition
-        yield attempt.by(logic.substitution, forced)
-        return
+        # The substitution's own side conditions must be proved without it.
+        attempt.prover.notes["forced", attempt.facts] = None
+        try:
+            proof = attempt.by(logic.substitution, forced)
+        finally:
+            attempt.prover.notes["forced", attempt.facts] = forced
+        yield proof
+        if not attempt.depth:
+            return
     if formula is FALSE:
         yield from _absurd(attempt)
         return
@@ -98,7 +103,9 @@ def _one_of(attempt: Attempt) -> Tries:
     samples = list(islice(attempt.samples(), 16))
     truths = {part: [sample.truth(part) for sample in samples] for part in parts}
     # Parts that only say where the last one is reached are cheap to assume false, and usually needed.
-    guards = [part for part in parts if part.size <= 12 or True in truths[part]]
+    # Before an integral all are kept, since a try without one of them would be dear.
+    dear = binders.is_dear(parts[-1])
+    guards = [part for part in parts if dear or part.size <= 12 or True in truths[part]]
     for part in reversed(parts):
         if samples and False not in truths[part]:
             earlier = [other for other in guards if other in parts[: parts.index(part)]]

@@ -6,7 +6,7 @@ import math
 from collections.abc import Sequence
 
 from claimkit.core.definedness import defined
-from claimkit.core.expr import PI, RELATIONS, Expr, all_of, eq, make, ne
+from claimkit.core.expr import PI, RELATIONS, Expr, all_of, eq, make, ne, replace
 from claimkit.core.functions import FUNCTIONS, sin
 from claimkit.symbolic.kernel.normal import Algebra
 from claimkit.symbolic.kernel.polynomials import Poly
@@ -99,6 +99,25 @@ def through_a_bound(goal: Goal, premises: Premises, bound: Expr, *, strict_bound
     premises.reduce_to(make(relation if strict_bound else weak, bound, 0))
     premises.reduce_to(make(weak if strict_bound else relation, term - bound, 0))
     return f"compared with {brief(bound)}"
+
+
+def pieces_of(term: Expr) -> tuple[Expr, Expr]:
+    """The two terms of which abs, min or max is the larger or the smaller."""
+    require(term.op in ("abs", "min", "max"))
+    return (term.args[0], -term.args[0]) if term.op == "abs" else (term.args[0], term.args[1])
+
+
+@rule()
+def each_piece(goal: Goal, premises: Premises, term: Expr) -> str:
+    """A formula holds if it does with abs, min or max replaced by each piece that may be its value."""
+    pieces = pieces_of(term)
+    for this, other in (pieces, pieces[::-1]):
+        if premises.ask(firmly(this <= other if term.op == "min" else this >= other)):
+            pieces = (this, this)
+            break
+    for piece in pieces:
+        premises.reduce_to(replace(goal.formula, {term: piece}))
+    return f"of {brief(term)}"
 
 
 @rule()

@@ -30,6 +30,7 @@ from claimkit.symbolic.kernel.proof import (
     Premises,
     assuming,
     brief,
+    firmly,
     gap,
     require,
     rule,
@@ -156,3 +157,41 @@ def term_by_term(goal: Goal, premises: Premises) -> None:
     if binder.op == "sum" and relation == ">":
         premises.need(binder.args[2] <= binder.args[3])
     premises.reduce_to(make(relation, body, 0), facts)
+
+
+Less = tuple[Expr, Expr] | None  # a multiplier, and a second sum with the same ends
+
+
+def _term_at(binder: Expr, less: Less, index: Expr) -> Expr:
+    def body_of(one: Expr) -> Expr:
+        return substitute(one.args[0], {one.args[1].value: index})
+
+    return body_of(binder) if less is None else body_of(binder) - less[0] * body_of(less[1])
+
+
+def telescoped(binder: Expr, primitive: Expr, less: Less, *, to_the_end: bool) -> Expr:
+    """The value that `telescoping` gives. `primitive` is written in the sum's own index."""
+    name, low, high = binder.args[1].value, *binder.args[2:]
+    last = substitute(primitive, {name: high + 1 if to_the_end else high})
+    value = last - substitute(primitive, {name: low})
+    value = value if to_the_end else value + _term_at(binder, less, high)
+    return value if less is None else less[0] * less[1] + value
+
+
+@rule()
+def telescoping(goal: Goal, premises: Premises, primitive: Expr, less: Less, *, to_the_end: bool) -> str:
+    """If each term, less a multiple of that of a second sum, is T(k + 1) - T(k), the sum collapses.
+
+    Unless `to_the_end`, the last term is added as it stands, so T need not be defined beyond it.
+    """
+    binder, value = valued(goal, "sum")
+    low, high = binder.args[2:]
+    require(value is telescoped(binder, primitive, less, to_the_end=to_the_end))
+    require(less is None or (less[1].op == "sum" and less[1].args[2:] == (low, high)))
+    carrier = make("sum", primitive, *binder.args[1:])
+    _, k, facts = over_the_terms(binder, goal._replace(formula=eq(value, carrier)))
+    premises.need(all_of((defined(binder), defined(value), low <= (high + 1 if to_the_end else high))))
+    this, following = (_term_at(carrier, None, index) for index in (k, k + 1))
+    step = eq(_term_at(binder, less, k), following - this)
+    premises.reduce_to(firmly(step), facts if to_the_end else assuming(facts, k <= high - 1))
+    return brief(primitive)

@@ -34,6 +34,10 @@ class TooShort(Declined):
     """The terms cancelled. A longer expansion may do."""
 
 
+class UnknownSign(Declined):
+    """The expansion turns on the sign of a coefficient, which is the exception's argument."""
+
+
 @dataclass(frozen=True)
 class Series:
     terms: Terms  # largest first, and all larger than the error
@@ -74,7 +78,7 @@ class Field:
         ):
             if self.algebra.holds(formula):
                 return side
-        raise Declined
+        raise UnknownSign(coefficient.expr)
 
     def order(self, a: Scale, b: Scale) -> int:
         """+1 if a/b tends to infinity, -1 if it tends to 0, and 0 if they are the same scale."""
