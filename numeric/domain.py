@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
+from itertools import takewhile
 
 import numpy as np
 
+from claimkit.core.definedness import defined
 from claimkit.core.evaluate import Undefined, Unknown
 from claimkit.core.expr import TRUE, Expr, all_of, conjuncts, is_infinite, make, num, substitute, var
 from claimkit.core.functions import floor
@@ -19,6 +22,8 @@ from claimkit.numeric.multiprecision import Multiprecision, mp
 
 CANDIDATES = 1024
 SEARCH_ROUNDS = 60
+_SIMPLEST = tuple(map(Fraction, ("0", "1", "-1", "2", "1/2")))
+_ORDERS = ("<", "<=", ">=", ">")
 _UNIT, _MAGNITUDE, _SIGN = (var(f"{field} drawn") for field in Draw._fields)
 # The lower end, the upper end, and the first whole steps from an end or from zero.
 _EDGES = (
@@ -37,7 +42,11 @@ class Domain:
         equations = [part for part in parts if part.op == "==" and not any(map(is_infinite, part.args))]
         self.variables = variables
         self.solution = solve([part for part in equations if part.args[0] is not part.args[1]], variables)
-        self.free = [v for v in variables if v.name not in self.solution.formulas]
+        self.free = [
+            v
+            for v in _narrowed(variables, parts, self.solution.formulas)
+            if v.name not in self.solution.formulas
+        ]
         self.has_solved = bool(self.solution.formulas or self.solution.remaining)
         # Floats cannot judge an equation that was solved.
         kept = [part for part in parts if not (self.has_solved and part in equations)]
@@ -91,12 +100,13 @@ class Domain:
             yield from map(exact, rows[: CANDIDATES // 8].tolist())
             return
         floats: dict[str, Array] = {}
+        free = {v.name: v for v in self.free}
         for position, v in enumerate(self.variables):
             drawn = {name: column[rows[:, position]] for name, column in columns.items()}
             if v.name in self.solution.formulas:
                 floats[branch(v.name)] = drawn[_SIGN.value]
             else:
-                floats[v.name] = Batch({**floats, **drawn}).value(_placement(v))
+                floats[v.name] = Batch({**floats, **drawn}).value(_placement(free[v.name]))
         verdicts = self._batch(floats).truth(self.screen if self._screened else TRUE)
         distinct = np.sort(np.unique(np.stack(list(floats.values()), axis=1), axis=0, return_index=True)[1])
         # Where floats cannot tell, the hypotheses may be undefined: a few such points are worth a look.
@@ -138,7 +148,7 @@ class Domain:
                 break
             leaders = np.argsort(scores, kind="stable")[random.integers(12, size=len(members))]
             step = members[leaders] - members + random.permutation(members) - random.permutation(members)
-            step += random.normal(size=members.shape) * np.minimum(scores, 1)[:, None] / len(names)
+            step += random.normal(size=members.shape) * 10 ** random.uniform(-9, 0, (len(members), 1))
             moved = movable & (random.random(members.shape) < 0.8)
             trials = members + moved * step * random.uniform(0.3, 0.9, (len(members), 1))
             trials = np.where(np.isin(names, whole), np.round(trials), trials)
@@ -149,10 +159,31 @@ class Domain:
             yield {name: num(Fraction(f"{x:.14g}")) for name, x in zip(names, member, strict=True)}
 
 
+def _narrowed(
+    variables: Sequence[Variable], parts: list[Expr], solved: Collection[str]
+) -> Iterator[Variable]:
+    """The variables, with ranges cut down by hypotheses such as `x <= 1/4` or `x > y`."""
+    # Cutting past a hypothesis that may be undefined would hide the points where it is.
+    bounds = [part for part in takewhile(lambda part: defined(part) is TRUE, parts) if part.op in _ORDERS]
+    earlier: set[str] = set()
+    for v in variables:
+        this = var(v.name)
+        for part in bounds if not v.choices else ():
+            small, large = part.args if part.op in ("<", "<=") else part.args[::-1]
+            if large is this and small.free <= earlier and not is_infinite(small):
+                low = small if is_infinite(v.low) else make("max", v.low, small)
+                v = replace(v, low=_tidy(low) if not low.free else low, low_open=False)
+            elif small is this and large.free <= earlier and not is_infinite(large):
+                high = large if is_infinite(v.high) else make("min", v.high, large)
+                v = replace(v, high=_tidy(high) if not high.free else high, high_open=False)
+        yield v
+        earlier |= {v.name} - {*solved}
+
+
 @lru_cache(maxsize=16)
 def _draws(seed: int) -> tuple[list[Point], dict[str, Array]]:
     draws, names = (*_EDGES, *pool(seed)), [part.value for part in (_UNIT, _MAGNITUDE, _SIGN)]
-    exact = [dict(zip(names, map(num, draw), strict=True)) for draw in draws]
+    exact = [dict(zip(names, map(num, (d.unit, d.magnitude, Fraction(d.sign))), strict=True)) for d in draws]
     return exact, dict(zip(names, np.array(draws, dtype=float).T, strict=True))
 
 
@@ -227,5 +258,5 @@ def simpler_values(value: Expr) -> list[Expr]:
     """Stand-ins for a coordinate, from the simplest to the value itself."""
     approximate = float(Batch({}).value(value))
     rounded = [Fraction(f"{approximate:.{digits}g}") for digits in (1, 2, 3, 6) if np.isfinite(approximate)]
-    found = list(dict.fromkeys([*map(num, (0, 1, -1, 2, Fraction(1, 2), *rounded)), value]))
+    found = list(dict.fromkeys([*map(num, (*_SIMPLEST, *rounded)), value]))
     return found[: [other is value for other in found].index(True) + 1]

@@ -42,7 +42,7 @@ def implements(
     rtol: float = 1e-9,
     atol: float = 1e-12,
 ) -> Callable[..., Finding]:
-    """A check, for `Claim(check=...)`, that `function` computes `formula` to within `atol + rtol*abs(formula)`.
+    """A check, for `Claim(check=...)`, that `function` is within `atol + rtol*abs(formula)` of `formula`.
 
     The function gets the variables of `forall`: by name if it has parameters of those names, and otherwise
     in order. They are floats, ints, and arrays for vectors and matrices. The formula is evaluated in mpmath

@@ -66,7 +66,7 @@ def _is_drawable(part: Expr) -> bool:
 
 
 def _is_costly(subject: _Subject) -> bool:
-    """Whether floats will not do: their one rule for integrals misses narrow strips, and they take no limits."""
+    """Whether floats will not do: they miss narrow strips, and take no limits or determinants."""
     return any(
         is_costly(node) or node.op in ELIMINATIONS for link in subject.links for node in subterms(link)
     )
@@ -76,10 +76,10 @@ def _axis(variable: Variable, earlier: Mapping[str, Array], marked: float | None
     batch = Batch(earlier)
     if variable.choices:
         places = np.unique([batch.value(choice) for choice in variable.choices])
-        return places[np.isfinite(places)][:count]
+        return np.asarray(places[np.isfinite(places)][:count])
     low = float(np.fmin.reduce(batch.value(variable.low), axis=None, initial=np.inf))
     high = float(np.fmax.reduce(batch.value(variable.high), axis=None, initial=-np.inf))
-    reach = WHOLE_REACH if variable.integer else REACH
+    reach: float = WHOLE_REACH if variable.integer else REACH
     if math.isinf(low) and math.isinf(high) and low < high:
         high = max(reach, 1.5 * abs(marked or 0))
         low = -high

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain, islice
 
 from claimkit.core.evidence import Evidence, Kind, Outcome, Sampling
-from claimkit.core.expr import TRUE, Expr, all_of, substitute
+from claimkit.core.expr import ELIMINATIONS, TRUE, Expr, all_of, substitute, subterms
 from claimkit.core.printer import show
 from claimkit.core.problem import Point, Problem, Variable
 from claimkit.core.task import Deadline, OutOfTime, Task
@@ -59,7 +59,7 @@ def sample(task: Task) -> Iterator[Evidence]:
     known = confirmed_point(task.earlier)
     first = [known] if known is not None and list(known) == [v.name for v in problem.forall] else []
     try:
-        for point in islice(chain(first, domain.points(task.seed)), MAX_PROPOSALS):
+        for point in islice(chain(first, _cheap_first(problem, domain.points(task.seed))), MAX_PROPOSALS):
             deadline.check()
             before = judge.arithmetic.work
             trial = judge(point)
@@ -97,6 +97,14 @@ def sample(task: Task) -> Iterator[Evidence]:
     except OutOfTime:
         tally.reason = "time ran out"
     yield evidence(Outcome.HELD if tally.enough else Outcome.INCONCLUSIVE, _describe(tally, problem))
+
+
+def _cheap_first(problem: Problem, points: Iterator[Point]) -> Iterator[Point]:
+    """A whole number may be the size of a matrix, and a large one would leave no time for other points."""
+    if any(node.op in ELIMINATIONS for node in subterms(problem.conclusion)):
+        sizes = [v.name for v in problem.forall if v.integer]
+        yield from sorted(islice(points, 16), key=lambda point: sum(abs(point[n].value or 0) for n in sizes))
+    yield from points
 
 
 def with_choices(problem: Problem) -> Problem:

@@ -143,7 +143,10 @@ def from_sympy(expr: object) -> str:
     if not isinstance(expr, sympy.Basic):
         hint = "; for an equation write sympy.Eq(a, b), since a == b is a bool" * isinstance(expr, bool)
         raise ClaimkitError(f"from_sympy takes a SymPy expression, not {expr!r}{hint}")
-    text = show(from_sympy_tree(expr))
+    tree = from_sympy_tree(expr)
+    if tree is TRUE or tree is FALSE:
+        raise Untranslatable(f"SymPy has already decided that this is {expr}; write the statement as text")
+    text = show(tree)
     directions = {limit.args[3] for limit in expr.atoms(sympy.Limit)}  # SymPy keeps those as symbols
     symbols = expr.atoms(sympy.Symbol) - directions
     for symbol in symbols:
@@ -262,10 +265,10 @@ def _power(base: Expr, exponent: Expr) -> Expr:
 
 def _binder(expr: Any) -> Expr:
     result = from_sympy_tree(expr.args[0])
-    if isinstance(expr, sympy.Limit):
-        _, variable, point, direction = expr.args
+    if type(expr) is sympy.Limit:
+        _, symbol, point, direction = expr.args
         op = "limit" if point.is_infinite else {v: k for k, v in _DIRECTIONS.items()}[str(direction)]
-        return make(op, result, from_sympy_tree(variable), from_sympy_tree(point))
+        return make(op, result, from_sympy_tree(symbol), from_sympy_tree(point))
     op = "diff" if isinstance(expr, sympy.Derivative) else type(expr).__name__.lower()
     for limits in expr.args[1:]:
         variable, *rest = map(from_sympy_tree, limits)

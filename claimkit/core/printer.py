@@ -70,6 +70,8 @@ def show(expr: Expr, limit: int = sys.maxsize) -> str:
             case Expr(op, (first_operand, *_)) if op in _INFIX:
                 symbol, precedence, left, right = _INFIX[op]
                 return text(first_operand, left) + symbol + joined(symbol, node.args[1:], right), precedence
+            case Expr("cases", args) if len(args) > 2 and args[-2].op == "true":
+                return f"cases({joined(', ', (*args[:-2], args[-1]))})", ATOM
             case Expr(op, ()):
                 return op, ATOM
         return f"{node.value or node.op}({joined(', ', node.args)})", ATOM

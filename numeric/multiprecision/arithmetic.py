@@ -63,6 +63,7 @@ class Multiprecision(Arithmetic[Number]):
         self.lenient = self.blunt = False
         self.tie_bits = math.inf  # the fewest correct bits in any tie at this point
         self._stop_at, self._next_look = max_work, 0
+        self._constants: dict[tuple[Expr, int], Number] = {}  # binders that are the same at every point
 
     @contextmanager
     def at(self, point: Mapping[str, Expr], digits: int, *, lenient: bool = False) -> Iterator[Scope[Number]]:
@@ -153,6 +154,13 @@ class Multiprecision(Arithmetic[Number]):
         return int(mp.nint(value.value, prec=0))
 
     def bind(self, term: Expr, scope: Scope[Number]) -> Number:
+        if term.free:
+            return self._bind(term, scope)
+        if (term, mp.prec) not in self._constants:
+            self._constants[term, mp.prec] = self._bind(term, scope)
+        return self._constants[term, mp.prec]
+
+    def _bind(self, term: Expr, scope: Scope[Number]) -> Number:
         if term.op not in _BINDERS:
             raise Unknown(f"mpmath has no method for {term.op}")
         values = {name: scope.value(var(name)) for name in term.free}

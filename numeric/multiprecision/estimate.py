@@ -25,7 +25,7 @@ MAX_SIZE = 2.0**44  # past this, a float cannot tell a size from its error
 def size(value: Real) -> float:
     """log2 of the absolute value."""
     _, mantissa, exponent, _ = value._mpf_
-    return math.log2(mantissa) + exponent if mantissa else NOTHING  # type: ignore[no-any-return]
+    return math.log2(mantissa) + exponent if mantissa else NOTHING
 
 
 def plus(first: float, second: float) -> float:

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import accumulate, count, pairwise
 
 from claimkit.core.evaluate import Diverges, Undefined, Unknown
-from claimkit.core.expr import ONE, OO, Expr, is_infinite, make, subterms, total
+from claimkit.core.expr import ONE, OO, ZERO, Expr, is_infinite, make, subterms, total
 from claimkit.numeric.multiprecision.body import Body, extrapolate, goal
 from claimkit.numeric.multiprecision.estimate import NOTHING, Estimate, Real, estimate, mp, plus, size
 from claimkit.numeric.multiprecision.gaussian import normal_mean
@@ -25,11 +25,16 @@ LEAST_BITS = 16  # with fewer correct bits than this, a rule has not converged
 
 
 def integral(term: Expr, body: Body) -> Estimate:
-    constant, varying = _factor(body)
+    return normal_mean(term, body) or _factored(term, body)
+
+
+def _factored(term: Expr, body: Body) -> Estimate:
+    """The integral of `body` between the ends of `term`."""
+    constant, varying = _factor(term, body)
     if constant is not ONE:
         factor = estimate(body.outside.value(constant))
         try:
-            return factor * integral(term, body.of(varying))
+            return factor * _factored(term, body.of(varying))
         except Diverges as divergence:
             if not factor.sign:
                 raise Unknown("zero times a divergent integral") from None
@@ -39,7 +44,7 @@ def integral(term: Expr, body: Body) -> Estimate:
     if ends[0] == ends[1]:
         return estimate(0)
     if any(node.op == "integral" and body.depends(node) for node in subterms(body.term)):
-        return normal_mean(term, body) or nested_integral(term, body)
+        return nested_integral(term, body)
     try:
         value = between(term, body, min(ends), max(ends))
     except Diverges as divergence:
@@ -57,25 +62,32 @@ def _end(end: Expr, body: Body) -> Real:
     return estimate(body.outside.value(end)).value
 
 
-def _factor(body: Body) -> tuple[Expr, Expr]:
+def _factor(term: Expr, body: Body) -> tuple[Expr, Expr]:
     """The body as a constant times the rest. Constants leave inner integrals too, which may free those."""
 
-    def split(node: Expr, name: str) -> tuple[list[Expr], list[Expr]]:
-        if name not in node.free:
+    def split(node: Expr, within: Expr) -> tuple[list[Expr], list[Expr]]:
+        _, variable, *ends = within.args
+        if variable.value not in node.free:
             return [node], []
         if node.op == "*":
-            (a, b), (c, d) = (split(arg, name) for arg in node.args)
+            (a, b), (c, d) = (split(arg, within) for arg in node.args)
             return a + c, b + d
-        if node.op == "/" and name not in node.args[1].free:
-            constant, varying = split(node.args[0], name)
+        if node.op == "/" and variable.value not in node.args[1].free:
+            constant, varying = split(node.args[0], within)
             return [*constant, 1 / node.args[1]], varying
         if node.op == "integral":
-            outer, inner = split(node.args[0], node.args[1].value)
+            outer, inner = split(node.args[0], node)
             if outer and inner:
-                return split(total([*outer, make("integral", total(inner, "*"), *node.args[1:])], "*"), name)
+                freed = make("integral", total(inner, "*"), *node.args[1:])
+                return split(total([*outer, freed], "*"), within)
+        homogeneous = node.op == "abs" or (node.op in ("min", "max") and node.args[1] is ZERO)
+        if homogeneous and all(end is OO or (end.op == "num" and end.value >= 0) for end in ends):
+            constant, varying = split(node.args[0], within)
+            if constant and varying == [variable]:  # as a radius leaves relu(r*cos(s))
+                return [make(node.op, total(constant, "*"), *node.args[1:])], varying
         return [], [node]
 
-    constant, varying = split(body.term, body.variable.value)
+    constant, varying = split(body.term, term)
     return total(constant, "*"), total(varying, "*")
 
 
@@ -259,7 +271,7 @@ def _oscillating(term: Expr, body: Body, low: Real, high: Real) -> Estimate:
         phase = _phase(part)
         if phase is None:
             try:
-                result += _piece(term, part, *sorted((start, side * mp.inf)), NOTHING)
+                result += _piece(term, part, min(start, side * mp.inf), max(start, side * mp.inf), NOTHING)
             except Undefined:
                 raise Unknown("the summands of the integrand diverge") from None
         else:
@@ -301,5 +313,5 @@ def _by_half_periods(term: Expr, body: Body, phase: Body, start: Real, side: int
         tail = extrapolate(list(accumulate((w.value for w in waves), initial=mp.zero)), levin=True)
     if tail is None or tail.error > max(w.size for w in waves) - LEAST_BITS:
         raise Unknown("the oscillating tail does not settle")
-    head = _piece(term, body, *sorted((start, places[0])), NOTHING)
+    head = _piece(term, body, min(start, places[0]), max(start, places[0]), NOTHING)
     return (head + tail).widened(max(w.error for w in waves) + (5 if alternating else goal() / 2))

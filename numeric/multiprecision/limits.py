@@ -39,7 +39,7 @@ def limit(term: Expr, body: Body) -> Estimate:
 
 
 def upper_limit(term: Expr, body: Body) -> Estimate:
-    """The limit, or else the greatest of many close values, which is only good for telling it from 0 and oo."""
+    """The limit, or else the greatest of many close values, which only tells it from 0 and oo."""
     point = term.args[2]
     side = 1 if point is OO or (term.op == "limsup_right" and not is_infinite(point)) else -1
     with suppress(Unknown):

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from claimkit.core.evaluate import Unknown
 from claimkit.core.expr import ONE, Expr, is_infinite, replace, substitute, subterms, var
@@ -40,7 +41,7 @@ def _integrate(term: Expr, values: Mapping[str, float], spend: Callable[[int], N
     flat = replace(body, names)
 
     def at(places: Array) -> tuple[Array, Array]:
-        points = {**values, variable.value: places}
+        points: dict[str, ArrayLike] = {**values, variable.value: places}
         if not inner:
             return Batch(points).value(body), 0 * places
         found = {

@@ -107,6 +107,9 @@ def test_a_binder_has_its_value_within_its_error(text, exact):
         ("limit(sum(1/k, k, 1, floor(n)) - log(floor(n)), n, oo)", "-digamma(1)"),
         ("diff(integral(exp(t*x), x, 0, 1), t, 1, 1)", "1"),
         ("integral(sin(x)^2/x^2, x, 0, oo)", "pi/2"),
+        ("expectation(relu(u[1])*abs(u[2]), u, normal(zeros(2), 1))", "1/pi"),
+        ("integral(integral(relu(r*(s - 1)), r, -1, 2), s, 0, 3)", "17/4"),
+        ("integral(integral(relu(r*(s - 1)), r, 0, 2), s, 0, 3)", "4"),
         ("limit(1/log(x), x, oo) + 1", "1"),
     ],
 )

@@ -113,7 +113,7 @@ def test_a_margin_is_nan_only_where_the_formula_is_undefined():
         (sympy.Eq(sympy.Integral(sympy.exp(-x), (x, 0, sympy.oo)), 1), "integral(exp(-x), x, 0, oo) == 1"),
         (sympy.Limit(sympy.Abs(x) / x, x, 0, "-"), "limit_left(abs(x)/x, x, 0)"),
         (sympy.Derivative(sympy.sin(x), x, 2), "diff(sin(x), x, 2)"),
-        (sympy.Piecewise((x, x > 0), (0, True)), "cases(x > 0, x, true, 0)"),
+        (sympy.Piecewise((x, x > 0), (0, True)), "cases(x > 0, x, 0)"),
         (0.1 * x, "x/10"),
     ],
 )
