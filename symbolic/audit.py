@@ -213,7 +213,7 @@ class _Auditor:
                 good, bad = (step, bad) if found is None else (good, found)
             found = first_bad(least - 1, good, _FULL_WORK)
             if found is None:
-                return good * unit
+                return None if to_zero and good == -1 else good * unit  # any size but 0 will do
             if found <= least:
                 return None
             good, bad = least, found

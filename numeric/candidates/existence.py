@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain, islice
+from itertools import chain
 
 from claimkit.core.evaluate import Undefined
 from claimkit.core.expr import TRUE, all_of, substitute
@@ -14,6 +14,7 @@ from claimkit.core.task import Deadline
 from claimkit.numeric.balls import decide
 from claimkit.numeric.candidates.search import Candidate, Search
 from claimkit.numeric.candidates.targets import targets
+from claimkit.numeric.candidates.values import complexity
 
 _QUICK_WORK, _HARD_WORK = 20_000, 150_000
 
@@ -42,10 +43,15 @@ def example(problem: Problem, point: Point, deadline: Deadline) -> Point | None:
 
 
 def points_without_example(problem: Problem, most: int, deadline: Deadline, seed: int) -> Iterator[Candidate]:
-    """Those of the first so many admitted points at which the search finds no example."""
+    """Those of the simplest so many admitted points at which the search finds no example."""
     admitted = Search(
-        targets(problem.forall, problem.assume, TRUE), 2_000 * most, deadline, seed, shrinks=False
+        targets(problem.forall, problem.assume, TRUE), 2_000 * max(most, 12), deadline, seed, shrinks=False
     )
-    for candidate in islice(admitted.quickly(hits=most), most):
-        if example(problem, candidate.point, deadline) is None and deadline.left > 0:
+    points = list(admitted.quickly(hits=max(most, 12), deep=most > 50))
+    for candidate in sorted(points, key=lambda found: sum(map(complexity, found.point.values())))[:most]:
+        if (
+            candidate.root is None
+            and example(problem, candidate.point, deadline) is None
+            and deadline.left > 0
+        ):
             yield Candidate(candidate.point, False, "search for examples")

@@ -55,10 +55,10 @@ class Search:
         self.targets, self._work, self._deadline, self._seed = list(targets), work, deadline, seed
         self._proposed: set[tuple[Expr, ...]] = set()
 
-    def quickly(self, hits: int = _HITS) -> Iterator[Candidate]:
+    def quickly(self, hits: int = _HITS, *, deep: bool = False) -> Iterator[Candidate]:
         """Tries exact values, with the equations among the conditions solved where that is easy."""
         views = [(target, chart) for target in self.targets for chart in charts(target)[:6]]
-        grid = partial(on_grid, random=Random(self._seed), deep=False)
+        grid = partial(on_grid, random=Random(self._seed), deep=deep)
         yield from self._run("special values", grid, views, 1, most_bits=512, hits=hits)
 
     def thoroughly(self) -> Iterator[Candidate]:
