@@ -113,7 +113,8 @@ def _one_of(attempt: Attempt) -> Tries:
     if guards != list(parts):
         yield attempt.by(logic.one_part, parts[-1], [part for part in guards if part is not parts[-1]])
     yield attempt.by(logic.one_part, parts[-1], parts[:-1])
-    yield from binders.evaluate(attempt)
+    if not dear or binders.is_dear(parts[0]) or attempt.depth >= 2 * BRANCH:
+        yield from binders.evaluate(attempt)
     yield from smt.decide(attempt)
     for part in parts[-2::-1][:4]:
         yield attempt.by(logic.one_part, part, [other for other in parts if other is not part], cost=1)

@@ -49,7 +49,7 @@ class NormalMean:
         return any(z.value in term.free for z in self.variables)
 
     def affine(self, term: Expr) -> Affine | None:
-        """Its coefficients, if `term` is plainly affine in the variables. They equal it where it is defined."""
+        """The coefficients of a term that is plainly affine. They are defined where it is."""
         if not self.is_random(term):
             return (term, *(ZERO for _ in self.variables))
         match term:

@@ -95,7 +95,7 @@ class Text:
 
 @dataclass(frozen=True)
 class Law:
-    """A law: `normal` (mean, deviation or Cholesky factor), `uniform` (ends), or `discrete` (values, weights)."""
+    """`normal` (mean, deviation or Cholesky factor), `uniform` (ends), or `discrete` (values, weights)."""
 
     family: str
     first: Expr | Array
