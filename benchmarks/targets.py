@@ -78,7 +78,7 @@ def measure(*options: str) -> Measurement:
     peaks: dict[int, float] = {}
     start = time.perf_counter()
     command = [CLAIMKIT, "check", *options, "--no-cache", "--json", "run.json"]
-    with psutil.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
             with suppress(psutil.Error):
                 for member in (process, *process.children(recursive=True)):

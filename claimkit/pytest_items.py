@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ import pytest
 
 from claimkit.core.claim import Document
 from claimkit.core.errors import ClaimkitError
+from claimkit.core.result import Result
 from claimkit.core.verdict import Verdict
 from claimkit.engine import cache, loading
 from claimkit.engine.diagnostics import LoadError
@@ -21,12 +23,32 @@ from claimkit.engine.session import Session, Settings
 from claimkit.reports import terminal
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Group:
     """Files that are read together, so that a claim can use those of the others."""
 
     documents: dict[Path, Document]
     checker: Session
+    _coming: Generator[Result, None, None] | None = None
+
+    def result(self, item: ClaimItem) -> Result:
+        """Meanwhile the other cores work on the claims of later tests."""
+        while item.name not in self.checker.results:
+            self._coming = self._coming or self._check_from(item)
+            if next(self._coming, None) is None:
+                self._coming = None
+        return self.checker.results[item.name]
+
+    def _check_from(self, item: ClaimItem) -> Generator[Result, None, None]:
+        shared = hasattr(item.config, "workerinput")  # xdist has shared out both the tests and the cores
+        later = () if shared else dropwhile(lambda other: other is not item, item.session.items)
+        ids = [other.name for other in later if isinstance(other, ClaimItem) and other.group is self]
+        with closing(LocalExecutor(1 if shared else None)) as executor:
+            yield from self.checker.check([item.name, *ids], executor)
+
+    def close(self) -> None:
+        if self._coming:
+            self._coming.close()
 
 
 _GROUPS = pytest.StashKey[dict[tuple[Path, ...], _Group | LoadError]]()
@@ -50,7 +72,9 @@ def _read(config: pytest.Config, paths: Sequence[Path]) -> _Group:
         Path(document.path).resolve(): replace(document, path=os.path.relpath(document.path))
         for document in loading.load(paths)
     }
-    return _Group(documents, Session(list(documents.values()), settings, store))
+    group = _Group(documents, Session(list(documents.values()), settings, store))
+    config.add_cleanup(group.close)
+    return group
 
 
 class ClaimFile(pytest.File):
@@ -63,10 +87,10 @@ class ClaimFile(pytest.File):
             group = self._load()
         except ClaimkitError as error:
             raise self.CollectError(str(error)) from None
-        document = group.documents.get(self.path.resolve())
-        for claim in document.claims if document else ():
-            line = document.lines.get(claim.id, 1) if document else 1
-            yield ClaimItem.from_parent(self, name=claim.id, checker=group.checker, line=line)
+        document = group.documents.get(self.path.resolve(), Document("", ()))
+        for claim in document.claims:
+            line = document.lines.get(claim.id, 1)
+            yield ClaimItem.from_parent(self, name=claim.id, group=group, line=line)
 
     def _load(self) -> _Group:
         """With the rest of its `claims` folder. Elsewhere alone, or else with the TOML files beside it."""
@@ -88,16 +112,13 @@ class ClaimFile(pytest.File):
 
 
 class ClaimItem(pytest.Item):
-    def __init__(self, *, checker: Session, line: int, **arguments: Any) -> None:
+    def __init__(self, *, group: _Group, line: int, **arguments: Any) -> None:
         super().__init__(**arguments)
-        self.checker, self.line = checker, line
+        self.group, self.line = group, line
         self.add_marker("claim")
 
     def runtest(self) -> None:
-        # Under xdist, the other cores are taken.
-        with closing(LocalExecutor(1 if hasattr(self.config, "workerinput") else None)) as executor:
-            list(self.checker.check([self.name], executor))
-        result = self.checker.results[self.name]
+        result = self.group.result(self)
         self.user_properties.append(("claimkit_verdict", str(result.verdict)))
         if not result.passed:
             pytest.fail(terminal.plain(result, brief=True).removeprefix("FAILED "), pytrace=False)

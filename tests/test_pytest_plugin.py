@@ -43,7 +43,7 @@ def run(tmp_path):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(textwrap.dedent(text))
         command = [sys.executable, "-m", "pytest", "-v", "-rs", "-p", "no:hypothesispytest", *options]
-        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
 
     return pytest_in
 
@@ -70,6 +70,15 @@ def test_keywords_and_strictness(run):
     ran = run(FILES, "claims/a.toml", "-k", "corollary", "--claimkit-strict")
     assert outcomes(ran) == {"a.corollary": "FAILED"}
     assert "a.corollary: supported" in ran.stdout
+
+
+def test_stopping_at_the_first_failure_abandons_later_claims(run):
+    source = """
+        import time
+        from claimkit import Claim
+        claims = [Claim("first", check=lambda: False), Claim("endless", check=lambda: time.sleep(10**6))]
+    """
+    assert outcomes(run({"claims/a.py": source}, "-x", "--claimkit-timeout=1e6")) == {"first": "FAILED"}
 
 
 def test_xdist(run):

@@ -24,7 +24,7 @@ app = typer.Typer(
 )
 
 Paths = Annotated[
-    list[Path] | None, Argument(metavar="[PATH]...", help="Claim files or folders; ./claims if none.")
+    list[Path] | None, Argument(metavar="PATH", help="Claim files or folders; ./claims if none.")
 ]
 Bundled = Annotated[bool, Option("--bundled", help="Read the documents that come with claimkit.")]
 Keywords = Annotated[
@@ -33,7 +33,7 @@ Keywords = Annotated[
 ]
 Timeout = Annotated[float, Option(metavar="SECONDS", help="The whole budget of one claim.")]
 Seed = Annotated[int, Option(metavar="N", help="The seed of every random choice.")]
-Memory = Annotated[int, Option(metavar="MB", min=512, max=2**30, help="The cap on one worker's memory.")]
+Memory = Annotated[int, Option(metavar="MB", help="The cap on one worker's memory.")]
 Jobs = Annotated[
     int | None,
     Option("-j", "--jobs", metavar="N", min=1, help="Claims at once; one for each core if not given."),
@@ -192,8 +192,11 @@ def _exit(passed: bool) -> None:
 
 
 def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
+    for name in ("stdin", "stdout", "stderr"):
+        stream = getattr(sys, name)
+        if stream is None:  # it was closed, and a worker's socket must not take its place
+            setattr(sys, name, Path(os.devnull).open("r+"))  # noqa: SIM115
+        elif name != "stdin" and hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="claimkit")

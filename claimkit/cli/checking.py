@@ -23,6 +23,10 @@ _MEGABYTE = 2**20
 
 
 def settings(timeout: float, seed: int, memory: int, strict: bool = False) -> Settings:
+    if not 512 <= memory <= 2**30:
+        raise ClaimkitError(
+            f"--memory is in megabytes, from 512 (which the libraries need) to 2^30, not {memory}"
+        )
     return Settings(timeout, seed, strict, memory * _MEGABYTE)
 
 

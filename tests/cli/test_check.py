@@ -109,6 +109,7 @@ def test_the_saved_command_reproduces_the_run_and_names_no_absolute_path(claimki
         ("check --timeout 0", "positive number of seconds"),
         ("check --timeout nan", "positive number of seconds"),
         ("check --seed -1", "the seed must be"),
+        ("check --memory 4", "in megabytes"),
         ("check -j 0", "--jobs"),
         ("check --jsn x", "--json"),
         ("check --json claims/paper.toml", "named like a claim file"),
@@ -200,3 +201,9 @@ def test_the_command_leaves_the_libraries_to_the_workers(tmp_path, words, unwant
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+def test_it_runs_with_its_standard_streams_closed(tmp_path):
+    command = f"{shlex.quote(sys.executable)} -m claimkit check --json=run.json <&- >&- 2>&-"
+    subprocess.run(command, shell=True, cwd=tmp_path, check=True)
+    assert "proved" in (tmp_path / "run.json").read_text()
