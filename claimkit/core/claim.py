@@ -16,13 +16,12 @@ from claimkit.core.blame import lower_or_blame
 from claimkit.core.data import read_data, with_data
 from claimkit.core.display import markdown
 from claimkit.core.errors import FormulaError, noting, raise_all, suggestion
+from claimkit.core.origin import Origin, callers
 from claimkit.core.problem import Problem
 from claimkit.core.reading import read_statement
 from claimkit.core.syntax import Statement
 from claimkit.core.verdict import Verdict
 
-# The file and line of each call that led to a claim, up to the top level of a module.
-Origin = tuple[tuple[str, int], ...]
 Watcher = Callable[["Claim", FormulaError | None], None]
 _watcher: ContextVar[Watcher | None] = ContextVar("watcher", default=None)
 
@@ -59,7 +58,7 @@ class Claim:
     _origin: Origin = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "_origin", _callers())
+        object.__setattr__(self, "_origin", callers(globals()))
         watcher, fault = _watcher.get(), None
         try:
             self._read()
@@ -173,17 +172,6 @@ _READERS: dict[str, Callable[[object], object]] = {
     "expect": _expectation,
     "check": _function,
 }
-
-
-def _callers() -> Origin:
-    frame = inspect.currentframe()
-    found = []
-    while frame and (frame := frame.f_back):
-        if frame.f_globals is not globals():
-            found.append((frame.f_code.co_filename, frame.f_lineno))
-        if frame.f_code.co_name == "<module>":
-            break
-    return tuple(found)
 
 
 @contextmanager

@@ -15,8 +15,9 @@ from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from types import ModuleType
 
-from claimkit.core.claim import Claim, Document, Origin, origin_of, watching
+from claimkit.core.claim import Claim, Document, origin_of, watching
 from claimkit.core.errors import ClaimkitError, FormulaError
+from claimkit.core.origin import Origin
 from claimkit.engine.diagnostics import Fault, SourceText
 
 _BUNDLED = "claimkit.claims"

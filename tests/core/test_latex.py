@@ -134,7 +134,8 @@ x % a comment                 unexpected %
 \left. x \right|              needs a bracket
 (x+1]                         not closed
 \frac{1}                      ends too soon
-xq                            no declared name
+xq                            unknown name 'q'
+dleta                         did you mean 'delta'
 x > 0 \text{ for large } x    cannot read the words
 """
 

@@ -251,6 +251,11 @@ def test_a_python_file():
     assert document.lines == {"one": 6, "n0": 7, "n1": 7, "k": 8}
 
 
+def test_lines_in_a_long_python_file():
+    text = python(*(f"A{n} = Claim('c{n}', unchecked='Too vague.')" for n in range(1500)))
+    assert list(load([write("a.py", text)])[0].lines.values()) == list(range(2, 1502))
+
+
 @pytest.mark.parametrize("importing", ["import _shared", "from . import _shared"])
 def test_python_files_collide_with_nothing(importing):
     for name in ("one", "two"):

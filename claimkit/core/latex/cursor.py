@@ -187,10 +187,12 @@ class Cursor:
                 f"{letters} could be {first!r} or {second!r}; "
                 "put spaces between factors, and longer names in \\mathrm{...}"
             )
-        if readings or len(letters) == 1:
-            return readings[0][0] if readings else letters
-        hint = suggestion(letters, {*self.variables, *self.arities})
-        raise self.fail(f"{letters!r} is no declared name, nor a product of them{hint}")
+        if readings:
+            return readings[0][0]
+        longer = [name for name in (*self.variables, *self.arities) if len(name) > 1]
+        if len(letters) > 2 and (hint := suggestion(letters, longer)):
+            raise self.fail(f"{letters!r} is no declared name, nor a product of them{hint}")
+        return letters[0]
 
     def differential(self, ahead: int) -> int:
         """How many tokens make up the dx that stands there, if one does."""
