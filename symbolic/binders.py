@@ -99,6 +99,8 @@ def value_of(attempt: Attempt, binder: Expr) -> Expr | None:
 
 
 def evaluate(attempt: Attempt) -> Tries:
+    if attempt.formula.op == "finite":
+        yield attempt.by(binders.finite_sum)
     found = [node for node in subterms(attempt.formula, inside_binders=False) if node.op in BINDERS]
     for binder in found:
         if proof := value_proof(attempt, binder):
@@ -106,7 +108,7 @@ def evaluate(attempt: Attempt) -> Tries:
                 yield proof
             value = proof.goal.formula.args[1]
             yield attempt.by(binders.value_of_a_binder, binder, value, then=_after(proof))
-            return
+            break  # a bound may still do where the value is too awkward
     if found:
         for tactic in _tactics():
             yield from tactic(attempt)
@@ -117,8 +119,6 @@ def _after(proof: Proof) -> Tactic:
 
 
 def _without_a_value(attempt: Attempt) -> Tries:
-    if attempt.formula.op == "finite":
-        yield attempt.by(binders.finite_sum)
     if attempt.formula.op == "not":
         yield attempt.by(limits.no_limit, attempt.pause)
         yield attempt.by(binders.derivative_as_a_limit)
@@ -165,7 +165,7 @@ def _limit_of_binders(attempt: Attempt, limit: Expr) -> Tries:
             other = make(limit.op, replace(body, values), x, limit.args[2])
             if (value := value_of(attempt, other)) is not None:
                 yield attempt.on(make("evaluates", limit, value)).by(
-                    limits.equal_near_the_point, other, reach
+                    limits.values_near_the_point, values, reach
                 )
 
 

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 
 from claimkit.core.expr import ZERO, Expr, eq, make, negate, replace, subterms
-from claimkit.symbolic import descent, integers, polynomials, smt
+from claimkit.symbolic import constants, descent, integers, polynomials, smt
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, logic
 from claimkit.symbolic.kernel.polynomials import UNIT, Atom, Poly
@@ -88,6 +88,7 @@ def _in_normal_form(attempt: Attempt) -> Tries:
         yield from integers.term_by_term(attempt)
     yield from _with_facts(attempt)
     yield from _two_terms(attempt, poly)
+    yield from constants.by_groups(attempt, poly)
     if attempt.depth and len(term.free) == 1:
         yield from descent.bisect(attempt)
     yield from smt.decide(attempt)
@@ -97,7 +98,7 @@ def _in_normal_form(attempt: Attempt) -> Tries:
     yield from _pieces(attempt)
     yield from _roots(attempt, poly, of_functions=True)
     # A logarithm would bury the atoms that a derivative can remove.
-    fleeting = any(base.expr.op in descent.FLEETING and base.expr.free for base in poly.atoms)
+    fleeting = any(base.expr.op in (*descent.FLEETING, "sum") and base.expr.free for base in poly.atoms)
     if not fleeting:
         yield from _logarithms(attempt, poly)
     yield from _angles(attempt, poly)

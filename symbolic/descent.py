@@ -142,7 +142,8 @@ def _divisors(attempt: Attempt, poly: Poly, name: str) -> Iterator[Expr]:
     """What to divide by before differentiating: the coefficient of an atom that will then vanish, or 1."""
     fleeting = [b for b in poly.atoms if b.expr.op in FLEETING and name in b.expr.free]
     if fleeting:
-        groups = grouped(poly, fleeting.__contains__)
+        outermost = [b for b in fleeting if not is_algebraic(b.expr.args[-1])]
+        groups = grouped(poly, (outermost or fleeting).__contains__)
         top = groups[max(groups, key=lambda m: (sum(e for _, e in m), monomial_poly(m).expr.size))]
         if name in top.expr.free and (side := attempt.sign(top.expr)):
             yield (top * side).expr

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from claimkit.core.definedness import defined
 from claimkit.core.expr import ZERO, Expr, is_infinite, make, substitute, subterms
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import binders
@@ -38,7 +39,8 @@ def closed_form(attempt: Attempt, binder: Expr) -> Tries:
             for to_the_end in (True, False):
                 value = binders.telescoped(binder, primitive, less, to_the_end=to_the_end)
                 evaluated = attempt.on(make("evaluates", binder, value))
-                yield evaluated.by(binders.telescoping, primitive, less, to_the_end=to_the_end)
+                if attempt.plausible(defined(value)):
+                    yield evaluated.by(binders.telescoping, primitive, less, to_the_end=to_the_end)
 
 
 def _is_a_companion(binder: Expr, other: Expr) -> bool:

@@ -16,9 +16,9 @@ def substitutions(attempt: Attempt, poly: Poly) -> Tries:
     names = sorted(poly.expr.free)
     if len(names) >= 3 and _is_homogeneous(poly):
         yield from _scale_out(attempt, names)
-    if 3 <= len(names) <= 4 and attempt.depth >= 2 * BRANCH and all(b.expr.op == "var" for b in poly.atoms):
-        if all(attempt.holds(var(name) >= 0) for name in names) and attempt.first_time("differences"):
-            yield from _by_differences(attempt, [], names)
+    small = 3 <= len(names) <= 4 and all(base.expr.op == "var" for base in poly.atoms)
+    if small and attempt.depth >= 2 * BRANCH and all(attempt.holds(var(name) >= 0) for name in names):
+        yield from _by_differences(attempt, [], names) if attempt.first_time("differences") else ()
 
 
 def _is_homogeneous(poly: Poly) -> bool:

@@ -10,6 +10,7 @@ from claimkit.symbolic import binders, comparisons, integers, smt
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, enclosures, logic
 from claimkit.symbolic.kernel.binders import finite_against_infinity
+from claimkit.symbolic.kernel.proof import Facts
 from claimkit.symbolic.kernel.ranges import box_of, truth_on
 from claimkit.symbolic.shapes import forced_value, relevant_facts
 
@@ -39,8 +40,11 @@ def by_structure(attempt: Attempt) -> Tries:
         if len(formula.args) > MANY_PARTS:  # as when there is one for each row of a table
             yield from integers.exhaustion(replace(attempt, depth=max(attempt.depth, 1)))
         yield attempt.by(logic.each_part)
-        if attempt.depth >= BRANCH:
-            yield attempt.by(logic.each_part, in_turn=True, cost=1)
+        if attempt.depth >= 3 * BRANCH and attempt.plausible(formula):
+            yield attempt.by(logic.each_part, in_turn=True, cost=2 * BRANCH)
+        return
+    if (live := _live_facts(attempt)) != attempt.facts:
+        yield attempt.by(logic.from_facts, live)
         return
     if settled := _settled_disjunction(attempt):
         yield attempt.by(logic.cases_of_a_fact, settled[0])
@@ -79,6 +83,15 @@ def _by_form(attempt: Attempt) -> Tries:
     elif (formula.args[0] if formula.op == "not" else formula).op == "integer":
         yield attempt.by(algebra.whole_number)
         yield from smt.decide(attempt)
+
+
+def _live_facts(attempt: Attempt) -> Facts:
+    """The facts, less the disjunctions that a part without variables has already made true."""
+    return tuple(
+        fact
+        for fact in attempt.facts
+        if not (fact.op == "or" and any(not part.free and truth_on(part, {}) for part in fact.args))
+    )
 
 
 def _settled_disjunction(attempt: Attempt) -> list[Expr]:

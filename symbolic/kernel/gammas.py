@@ -81,11 +81,34 @@ def _polygamma(algebra: Algebra, order: Poly, u: Poly) -> Poly | None:
     )
     z = (u - steps).expr
     special = _digamma_value(z) if n == 0 else _polygamma_value(n, z)
+    if special is None and _reflects(algebra, u - steps):
+        special = _reflected_polygamma(n, z)
     if special is not None:
         return recurrence + algebra.convert(special)
     return recurrence + (
         algebra.opaque("polygamma", order, u - steps) if n else algebra.opaque("digamma", u - steps)
     )
+
+
+def _reflects(algebra: Algebra, u: Poly) -> bool:
+    """Whether polygamma(u) is to be written in 1 - u. If so, u is not whole."""
+    if u.value is not None:
+        return bool(fmpq(1, 2) < u.value < 1)
+    moving = u - u.constant_term
+    algebra.common(("polygamma", moving.expr), fmpq(0), min)
+    wanted = moving.ordered[0][1] < 0 and algebra.has_seen(("polygamma", (-moving).expr))
+    return wanted and algebra.holds(negate(is_whole(u.expr)))
+
+
+def _reflected_polygamma(n: int, z: Expr) -> Expr:
+    """The n-th derivative of digamma(z) = digamma(1 - z) - pi cot(pi z). That of cot is -1 - cot^2."""
+    weights = [0, 1]
+    for _ in range(n):
+        slopes = [j * weight for j, weight in enumerate(weights)][1:]
+        weights = [-a - b for a, b in zip([*slopes, 0, 0], [0, 0, *slopes], strict=True)]
+    cot = cos(PI * z) / sin(PI * z)
+    derived = sum((weight * cot**j for j, weight in enumerate(weights) if weight), num(0))
+    return (-1) ** n * make("polygamma", n, 1 - z) - PI ** (n + 1) * derived
 
 
 def _polygamma_value(n: int, z: Expr) -> Expr | None:

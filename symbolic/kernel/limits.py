@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from claimkit.core.definedness import defined
 from claimkit.core.evaluate import Scope, Undefined, Unknown
-from claimkit.core.expr import LIMITS, MINUS_OO, OO, Expr, eq, is_infinite, make, ne, substitute, var
+from claimkit.core.expr import LIMITS, MINUS_OO, OO, Expr, eq, is_infinite, make, ne, replace, var
 from claimkit.symbolic.kernel.asymptotics import Asymptotics
 from claimkit.symbolic.kernel.binders import opened, valued
 from claimkit.symbolic.kernel.normal import Algebra
@@ -100,11 +100,12 @@ def near(limit: Expr, goal: Goal, reach: Expr, *more: Expr) -> tuple[Expr, Expr,
 
 
 @rule()
-def equal_near_the_point(goal: Goal, premises: Premises, other: Expr, reach: Expr) -> None:
-    """Two bodies that are defined and equal near a point have the same limit. `other` is the second limit."""
+def values_near_the_point(goal: Goal, premises: Premises, values: Mapping[Expr, Expr], reach: Expr) -> None:
+    """In the body of a limit, as `near` writes it, a term may be replaced by its finite value near the point."""
     limit, value = valued(goal, *LIMITS)
-    require(other.op == limit.op and other.args[2] is limit.args[2])
     premises.need(firmly(reach > 0))
-    body, x, facts = near(limit, goal, reach, other)
-    premises.reduce_to(firmly(eq(body, substitute(other.args[0], {other.args[1].value: x}))), facts)
-    premises.reduce_to(make("evaluates", other, value))
+    body, x, facts = near(limit, goal, reach)
+    for term, closed in values.items():
+        require(not is_infinite(closed))
+        premises.reduce_to(make("evaluates", term, closed), facts)
+    premises.reduce_to(make("evaluates", make(limit.op, replace(body, values), x, limit.args[2]), value))

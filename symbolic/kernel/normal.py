@@ -21,6 +21,7 @@ from claimkit.symbolic.kernel.ranges import range_of
 
 MAX_UNROLLED = 200
 MAX_EXPANDED_POWER = 64
+_ONE = Poly.constant(1)
 
 
 class Algebra:
@@ -48,7 +49,22 @@ class Algebra:
             if not self._revised:
                 break
             self._forms.clear()
-        return result
+        return self._with_exponents_added(result)
+
+    def _with_exponents_added(self, poly: Poly) -> Poly:
+        """Exponents with sums below the line cancel only once they are over one denominator."""
+        inner = {base: self.convert(base.expr.args[0]) for base in poly.atoms if base.expr.op == "exp"}
+        if not any(b.degree and e < 0 for part in inner.values() for m in part.terms for b, e in m):
+            return poly
+        return Poly.total(
+            Poly.product({b: e for b, e in monomial if b not in inner and b.expr is not E}, c)
+            * self.exp(
+                Poly.total(
+                    inner.get(b, _ONE) * e for b, e in monomial if b in inner or b.expr is E
+                ).cancelled()
+            )
+            for monomial, c in poly.terms.items()
+        )
 
     def common(self, family: object, value: fmpq, merge: Callable[[fmpq, fmpq], fmpq]) -> fmpq:
         """What `merge` makes of all the values seen for a family of atoms. It only guides a choice of atoms."""
