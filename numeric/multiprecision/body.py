@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import pairwise
 
 from claimkit.core.evaluate import Arithmetic, Scope, Undefined, Unknown
-from claimkit.core.expr import BINDERS, LIMITS, UPPER_LIMITS, Expr, is_infinite, subterms
+from claimkit.core.expr import BINDERS, FORMULAS, LIMITS, UPPER_LIMITS, Expr, is_infinite, subterms
 from claimkit.numeric.multiprecision.estimate import Estimate, Number, Real, estimate, mp, size
 
 
@@ -58,6 +59,26 @@ class Body:
     @property
     def nested(self) -> bool:
         return any(node.op in BINDERS - {"diff"} and self.depends(node) for node in subterms(self.term))
+
+    def constants(self) -> list[Estimate]:
+        """The values of the largest parts that do not move with the variable, but for zeros."""
+        parts = (
+            arg
+            for node in subterms(self.term, inside_binders=False)
+            for arg in (node.args if self.depends(node) else ())
+            if arg.free <= self.values.keys() and not self.depends(arg) and arg.op not in FORMULAS
+        )
+        found = (self.of(part).attempt(Fraction(0)) for part in parts)
+        return [value for value in found if value and value.sign]
+
+    @property
+    def delicate(self) -> bool:
+        """Whether it may only seem to diverge, as log(x)/x^0.000001 and k*0.999999999999^k do."""
+        for value in self.constants():
+            offset = value - Estimate(mp.nint(value.value))
+            if value.size > 16 or (offset.sign and offset.size < -4):
+                return True
+        return False
 
     def floats(self) -> dict[str, float]:
         return {name: float(estimate(value).value) for name, value in self.values.items()}

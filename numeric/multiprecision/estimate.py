@@ -92,8 +92,12 @@ class Estimate:
         exponent = mp.nint(other.value) if self.sign < 0 else other.value
         log_size = math.log2(abs(self.size) + 1)
         relative = plus(other.size + self.error - self.size, other.error + log_size)
-        if relative > -SAFETY or (other.size > 44 and size(mp.log(abs(self.value))) + other.size > 60):
+        if other.size > 44 and size(rate := mp.log(abs(self.value))) + other.size > 60:
+            if rate * other.sign < 0 and size(rate) > self.error - self.size + SAFETY:
+                return Estimate(mp.zero, -MAX_SIZE)
             raise Unknown("a power is too large")
+        if relative > -SAFETY:
+            raise Unknown("a power is lost in rounding")
         value = self.value**exponent
         return Estimate(value, size(value) + relative)
 

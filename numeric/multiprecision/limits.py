@@ -11,7 +11,6 @@ from itertools import pairwise
 
 from claimkit.core.evaluate import Diverges, Undefined, Unknown
 from claimkit.core.expr import (
-    FORMULAS,
     OO,
     ZERO,
     Expr,
@@ -19,7 +18,6 @@ from claimkit.core.expr import (
     is_infinite,
     num,
     substitute,
-    subterms,
     total,
     var,
 )
@@ -114,7 +112,7 @@ def _one_sided(term: Expr, body: Body, point: Expr, side: int) -> Estimate:
             if len(deep) >= 3 and _step(*deep[-2:]) < max(value.size, 0) - bits and _settles(deep):
                 return value.widened(_step(*deep[-2:]))
         if len(deep) >= 5:
-            return _conclude(term, deep)
+            return _conclude(term, deep, trusted=deep[-1].size > 64 or not body.delicate)
     # Huge arguments overflow, and long sums take too long: go less far, and extrapolate.
     spacing = 1 if body.nested else 3
     first = scale + (1 if is_infinite(point) else 4)
@@ -123,17 +121,12 @@ def _one_sided(term: Expr, body: Body, point: Expr, side: int) -> Estimate:
     )
     if len(shallow) < 5:
         raise Unknown("the limit is out of reach")
-    return _conclude(term, shallow)
+    return _conclude(term, shallow, trusted=not body.delicate)
 
 
 def _scale(body: Body) -> int:
     """How many bits closer one must go because of large or small constants, as in x/(x + 10^30)."""
-    sizes = [0.0]
-    for node in subterms(body.term, inside_binders=False):
-        for arg in node.args if body.depends(node) else ():
-            if arg.free <= body.values.keys() and not body.depends(arg) and arg.op not in FORMULAS:
-                value = body.of(arg).attempt(Fraction(0))
-                sizes += [abs(value.size)] if value and value.sign else []
+    sizes = [0.0, *(abs(value.size) for value in body.constants())]
     if max(sizes) > MAX_DEPTH:
         raise Unknown("the limit is out of reach")
     return int(max(sizes) * (1 if body.nested else 2))
@@ -171,7 +164,8 @@ def _settles(values: list[Estimate]) -> bool:
     return all(not after.sign or after.size < before.size - 0.2 for before, after in pairwise(gaps))
 
 
-def _conclude(term: Expr, values: list[Estimate]) -> Estimate:
+def _conclude(term: Expr, values: list[Estimate], *, trusted: bool) -> Estimate:
+    """The limit of `values`. If they grow, that is taken for divergence only if it is `trusted`."""
     gaps = [b - a for a, b in pairwise(values[-5:])]
     if _settles(values):
         plain = values[-1].widened(_step(*values[-2:]) + 3)
@@ -183,7 +177,7 @@ def _conclude(term: Expr, values: list[Estimate]) -> Estimate:
                 return better
         return plain
     steady = gaps[0].sign and all(gap.sign == gaps[0].sign for gap in gaps)
-    if steady and all(after.size > before.size - 0.01 for before, after in pairwise(gaps)):
+    if trusted and steady and all(after.size > before.size - 0.01 for before, after in pairwise(gaps)):
         raise Diverges(term, gaps[0].sign)
     if all(gap.size == NOTHING for gap in gaps[-2:]):
         return estimate(values[-1])

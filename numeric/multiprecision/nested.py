@@ -23,10 +23,17 @@ _REACH = 3.5
 
 def nested_integral(term: Expr, body: Body) -> Estimate:
     whole = Expr("integral", (body.term, *term.args[1:]))
+    if _depth(whole) > 2:
+        raise Unknown("the integrals are nested too deeply")
     value, error, mass = _integrate(whole, body.floats(), body.spend)
     if not error <= 1e-6 * mass or not math.isfinite(mass):
         raise Unknown("the nested quadrature does not converge")
     return Estimate(mp.mpf(value), math.log2(error + TOLERANCE * mass + 1e-300))
+
+
+def _depth(term: Expr) -> int:
+    inner = (node for node in subterms(term.args[0], inside_binders=False) if node.op == "integral")
+    return 1 + max(map(_depth, inner), default=0)
 
 
 def _integrate(term: Expr, values: Mapping[str, float], spend: Callable[[int], None]) -> Array:

@@ -67,7 +67,8 @@ def _from(term: Expr, body: Body, start: int) -> Estimate:
 def _probes(body: Body, start: int) -> dict[int, tuple[Estimate, Estimate]]:
     """Pairs of neighbouring terms, ever further out, by their distance from the start."""
     found = {}
-    for distance in (4**j for j in range(2, 5 if body.nested else 16)):
+    # Not powers of two, at which sin(k*pi/8) would seem to keep its sign.
+    for distance in (4**j + 3 ** (j - 2) - 1 for j in range(2, 5 if body.nested else 16)):
         with mp.workprec(mp.prec + 100):
             first, second = (body.attempt(Fraction(start + distance + j)) for j in (0, 1))
         if first is None or second is None:
@@ -97,7 +98,7 @@ def _tail(term: Expr, body: Body, start: int) -> Estimate:
                 raise Unknown("the terms do not fall as they seemed to")
             terms += [body(Fraction(start + len(terms) + j)) for j in range(8)]
         return sum(terms, estimate(0)).widened(max(p.size for p in terms[-8:]) + 6)
-    _require_convergence(term, probes)
+    _require_convergence(term, body, probes)
     with mp.workprec(3 * mp.prec):
         terms = [body(Fraction(start + j)) for j in range(bits)]
         scale = max(part.size for part in terms)
@@ -122,7 +123,7 @@ def _tail(term: Expr, body: Body, start: int) -> Estimate:
     return value
 
 
-def _require_convergence(term: Expr, probes: dict[int, tuple[Estimate, Estimate]]) -> None:
+def _require_convergence(term: Expr, body: Body, probes: dict[int, tuple[Estimate, Estimate]]) -> None:
     """`nsum` gives -1 for the sum of 2^k. The terms must vanish, and faster than 1/k if they keep a sign."""
     last = list(probes.items())[-3:]
     signs = {part.sign for pair in list(probes.values())[-8:] for part in pair}
@@ -132,7 +133,8 @@ def _require_convergence(term: Expr, probes: dict[int, tuple[Estimate, Estimate]
         early = max(part.size for pair in list(probes.values())[:4] for part in pair)
         if one_sign or heights[-1] < early - 1.5:
             return
-    if one_sign and last[-1][0] > 10**6 and all(b > a - 1e-6 for a, b in pairwise(heights)):
+    grows = all(after > before - 1e-6 for before, after in pairwise(heights))
+    if one_sign and grows and last[-1][0] > 10**6 and not body.delicate:
         raise Diverges(term, *signs)
     raise Unknown("the series may diverge")
 

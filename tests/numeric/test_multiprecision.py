@@ -1,3 +1,4 @@
+from contextlib import suppress
 from fractions import Fraction
 
 import mpmath
@@ -75,6 +76,7 @@ def assert_equal(text, exact, bits=30):
         ("sum(1/(k^2 + 10^6), k, 1, oo)", "(1000*pi*coth(1000*pi) - 1)/2e6"),
         ("sum(1/k - log(1 + 1/k), k, 1, oo)", "-digamma(1)"),
         ("product(1 - 6.25/k^2, k, 1, oo)", "1/(2.5*pi)"),
+        ("product(1 + 0.9^(2^k), k, 0, oo)", "10"),
         ("product(1 - 1/k, k, 2, oo)", "0"),
         # Limits and derivatives.
         ("limit(x/(x + 10^30), x, oo)", "1"),
@@ -174,6 +176,23 @@ def test_what_has_no_real_value_is_undefined(text):
 def test_no_number_is_made_up(text):
     with pytest.raises((Unknown, Undefined)):
         value(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "limit(log(x)/x^0.000001, x, oo)",
+        "limit_right(x^0.000001, x, 0)",
+        "sum(log(k)/k^1.000001, k, 1, oo)",
+        "sum(k*0.999999999999^k, k, 1, oo)",
+        "sum(1/(k + 10^12)^2, k, 1, oo)",
+        "sum(sin(k*4.4861268141716)/k, k, 1, oo)",
+        "integral(log(x)/x^1.000001, x, 1, oo)",
+    ],
+)
+def test_slow_convergence_is_not_called_divergence(text):
+    with suppress(Unknown):
+        assert value(text).size < 100
 
 
 def test_cancellation_shows_in_the_error():
