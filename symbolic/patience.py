@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 import signal
 import sys
 import threading
@@ -55,6 +56,7 @@ def time_limit(seconds: float) -> Iterator[None]:
 
 def guess(compute: Callable[[], T], seconds: float) -> T | None:
     """What `compute` returns, or None if it fails or takes too long."""
+    importlib.import_module("claimkit.symbolic.translate")  # loading SymPy must not be cut short
     try:
         with time_limit(seconds), warnings.catch_warnings(action="ignore"):
             return compute()

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from flint import arb, ctx, fmpq
 
 from claimkit.core.evaluate import Scope, Undefined, Unknown
-from claimkit.core.expr import RELATIONS, Expr, is_infinite, subterms
+from claimkit.core.expr import BINDERS, RELATIONS, Expr, is_infinite, subterms
 from claimkit.numeric.balls import Ball, Balls, ball
 from claimkit.numeric.intervals import INF, MINUS_INF, Interval, interval
 from claimkit.symbolic.kernel.proof import Facts
@@ -116,7 +116,7 @@ class Samples:
             if len(values) == len(order) and key not in seen:
                 seen.add(key)
                 sample = Sample(values)
-                if all(sample.truth(fact) for fact in self._facts):
+                if all(_may_hold(sample, fact) for fact in self._facts):
                     yield sample
 
     def _value(
@@ -132,6 +132,16 @@ class Samples:
                 if this.op == "var" and this.value == name and other.free <= values.keys():
                     where = _clipped(where, earlier.value(other), fact.op, above)
         return None if where.is_empty else where.low if where.is_point else at_share(where, share)
+
+
+def _may_hold(sample: Sample, fact: Expr) -> bool:
+    """Balls cannot confirm an identity, and these ones skip integrals, so such a fact need only not fail."""
+    holds = sample.truth(fact)
+    if holds is not None:
+        return holds
+    if fact.op == "==" and sample.value(fact.args[0] - fact.args[1]) is not None:
+        return True
+    return any(node.op in BINDERS for node in subterms(fact))
 
 
 def _clipped(where: Interval, bound: Ball | None, relation: str, above: bool) -> Interval:
