@@ -31,7 +31,7 @@ def normal_mean(term: Expr, body: Body) -> Estimate | None:
     mean = NormalMean.of(term)
     if mean is None or len(mean.variables) < 2:
         return None
-    if sides := _orthant(mean):
+    if sides := _orthant(mean, body.outside):
         body.spend(WORK)
         return _chance(_floats(sides, body.outside))
     forms = mean.forms()
@@ -49,12 +49,14 @@ def _floats(forms: Iterable[Affine], scope: Scope[Number]) -> Array:
     return rows
 
 
-def _orthant(mean: NormalMean) -> list[Affine] | None:
+def _orthant(mean: NormalMean, scope: Scope[Number]) -> list[Affine] | None:
     """Affine forms that are all positive, but for a null set, exactly where the integrand is 1 and not 0."""
     if mean.integrand.op != "cases" or mean.integrand.args[1:] != (ONE, TRUE, ZERO):
         return None
     sides = []
     for part in conjuncts(mean.integrand.args[0]):
+        if not mean.is_random(part) and scope.truth(part):
+            continue
         if part.op not in ("<", "<=", ">=", ">"):
             return None
         low, high = part.args if part.op in ("<", "<=") else part.args[::-1]
