@@ -115,7 +115,7 @@ def check(
     ids = [name for name in session.claims if name in session.results]
     results = tuple(session.results[name] for name in ids)
     read = {result.document for result in results}
-    tables = (table for name in ids for table in files_of(session.claims[name].data.values()))
+    tables = files_of(tree for name in ids for tree in session.claims[name].data.values())
     data = {
         table.path: Source(selection.shown(table.path), table.sha256, credit=table.credit) for table in tables
     }

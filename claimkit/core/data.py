@@ -77,7 +77,12 @@ def with_data(statement: Statement, data: Mapping[str, Expr]) -> Statement:
 
 
 def files_of(data: Iterable[object]) -> list[Dataset]:
-    return [tree.value for tree in data if isinstance(tree, Expr) and tree.op == "data" and tree.value.path]
+    """Each file once, under the shortest path by which it was reached."""
+    tables = {tree.value: None for tree in data if isinstance(tree, Expr) and tree.op == "data"}
+    found: dict[tuple[Path, str], Dataset] = {}
+    for table in sorted((table for table in tables if table.path), key=lambda table: len(table.path)):
+        found.setdefault((Path(table.path).resolve(), table.credit), table)
+    return list(found.values())
 
 
 def _tree(value: object, folder: Path) -> Expr:

@@ -7,11 +7,12 @@ import random
 from fractions import Fraction
 
 import pytest
+from flint import fmpq_mat
 
 from claimkit import Claim, ClaimkitError
 from claimkit.core.claim import problem_of
 from claimkit.core.evaluate import Scope, Undefined
-from claimkit.numeric.balls import BALLS, rational
+from claimkit.numeric.balls import BALLS, fraction, rational
 
 NAMES = ("i", "j", "k")
 NO_VALUE = (ZeroDivisionError, LookupError)
@@ -24,12 +25,7 @@ def whole(value, least=None):
 
 
 def determinant(rows):
-    minors = ([row[:k] + row[k + 1 :] for row in rows[1:]] for k in range(len(rows)))
-    return (
-        sum((-1) ** k * rows[0][k] * determinant(m) for k, m in enumerate(minors) if rows[0][k])
-        if rows
-        else 1
-    )
+    return fraction(fmpq_mat([[rational(entry) for entry in row] for row in rows]).det())
 
 
 class Writer:
@@ -86,7 +82,7 @@ class Writer:
                     return [[f(at | {i: r, j: c}) + (r == c) for c in indices] for r in indices]
 
                 text = f"det(matrix({a}, {i}, {j}, {n}) + identity({n}))"
-                return text, lambda at: Fraction(determinant(rows(at)))
+                return text, lambda at: determinant(rows(at))
         order, head = self.draw.sample(NAMES, 3), f"f{len(self.define)}"
         self.define[f"{head}({', '.join(order)})"] = a
         return f"{head}({b}, i, {n})", lambda at: f(

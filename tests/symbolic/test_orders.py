@@ -6,7 +6,7 @@ from claimkit import Claim, check
 from claimkit.core.expr import OO, make, negate, num, var
 from claimkit.core.functions import absolute, sin, sqrt
 from claimkit.core.task import Deadline
-from claimkit.symbolic.kernel import orders
+from claimkit.symbolic.kernel import limits, orders
 from claimkit.symbolic.kernel.proof import Goal
 from claimkit.symbolic.prover import Prover
 
@@ -20,6 +20,7 @@ CLAIMS = [
     ("t*sin(1/t) == O(t, t, 0)", {}, "proved"),
     ("exp(a*t) == 1 + a*t + O(t^2, t, 0)", {"a": "real"}, "proved"),
     ("sqrt(t) == O(1, t, 0)", {}, "ill-posed"),
+    ("sqrt(integral(exp(-u^2)*(u + t)^2, u, -t, 0)) == O(t^2, t, 0, 'right')", {}, "refuted"),
     ("sin(t) == o(t, t, 0)", {}, "refuted"),
     ("1 == o(t, t, 0)", {}, "refuted"),
     ("t^2 == Theta(t, t, 0)", {}, "refuted"),
@@ -94,3 +95,15 @@ def test_no_upper_limit():
     assert lacks(sqrt(-t))
     assert not lacks(sqrt(t))
     assert not lacks(sin(1 / t))
+
+
+def test_values_near_the_point():
+    def gives(body, closed, value, reach=1):
+        goal = make("evaluates", make("limit_right", body, t, 0), value)
+        return accepts(limits.values_near_the_point, goal, {body: closed}, num(reach))
+
+    assert gives(make("sign", t), num(1), 1)
+    assert not gives(make("sign", t), num(0), 0)
+    assert not gives(make("sign", t), num(0), 0, reach=0)
+    assert not gives(make("sign", t), num(1), 2)
+    assert not gives(0 * sqrt(-t), num(0), 0)

@@ -29,7 +29,7 @@ from claimkit.core.expr import (
 )
 from claimkit.core.functions import ABBREVIATIONS, FUNCTIONS
 from claimkit.core.lower.context import FORMS, Context, Environment, as_numeric, fault, form
-from claimkit.core.lower.exact import settled
+from claimkit.core.lower.exact import folded, settled
 from claimkit.core.lower.linear import matrix_power, matrix_product
 from claimkit.core.lower.values import NO_VALUE, Array, Numeric, Text, Value, described, tabulate
 from claimkit.core.names import ORDERS
@@ -100,7 +100,9 @@ def _function(context: Context, node: Expr, environment: Environment) -> Value:
     mixed = op in "+-" and isinstance(left, Array) != isinstance(right, Array)
     if mixed or (op in "/^" and isinstance(right, Array)):
         raise fault(f"{op} has no meaning between {described(left)} and {described(right)}", node)
-    return entrywise(context, ABBREVIATIONS.get(op) or partial(make, op), args, node)
+    result = entrywise(context, ABBREVIATIONS.get(op) or partial(make, op), args, node)
+    # So that a report shows 50, and not a sum of a hundred max(1/2, 0).
+    return result.map(folded) if isinstance(result, Array) else result
 
 
 @form("integer")
