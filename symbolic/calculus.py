@@ -31,8 +31,9 @@ from claimkit.symbolic import binders
 from claimkit.symbolic.attempt import SIDE_DEPTH, Attempt, Tries, first
 from claimkit.symbolic.kernel import classical, integrals, logic
 from claimkit.symbolic.kernel.binders import opened
+from claimkit.symbolic.kernel.harmonics import harmonics
 from claimkit.symbolic.kernel.polynomials import Poly
-from claimkit.symbolic.kernel.proof import Declined, Facts, Goal, Proof, Rule, assuming, firmly
+from claimkit.symbolic.kernel.proof import Declined, Facts, Goal, Proof, Rule, assuming, firmly, gap
 from claimkit.symbolic.matching import Matcher, pattern
 from claimkit.symbolic.patience import guess
 from claimkit.symbolic.shapes import forced_value, is_comparison, linear_in
@@ -112,7 +113,14 @@ class Search:
     def combine(self, parts: Sequence[Part]) -> Proof | None:
         self.doubts += [defined(factor) for factor, _ in parts]
         hints = [(factor, *proof.goal.formula.args) for factor, proof in parts]
-        return self.conclude(self.sum_of([(c, v) for c, _, v in hints]), integrals.linearity, hints)
+        return self.conclude(
+            self.sum_of([(c, v) for c, _, v in hints]), integrals.linearity, hints, then=self._identity
+        )
+
+    def _identity(self, attempt: Attempt) -> Tries:
+        if attempt.formula.op == "==" and mentions(attempt.formula, self.x, *WAVES):
+            yield attempt.by(harmonics, self.x)
+        yield attempt.solve()
 
     def rewritten(self, body: Expr) -> Proof | None:
         proof = self.solve(self.over(body))
@@ -151,21 +159,42 @@ class Search:
         return replace(self.body, found)
 
     def _by_cases(self, condition: Expr) -> Proof | None:
-        notes, facts = self.attempt.prover.notes, self.attempt.facts
+        notes, facts, condition = self.attempt.prover.notes, self.attempt.facts, self._solved(condition)
         count = notes.get(("cases", facts), 0)
         if not isinstance(count, int) or count >= MOST_CASES or {condition, negate(condition)} & set(facts):
             return None
-        values = []
+        values, candidates = [], []
         for case in (negate(condition), condition):
             notes["cases", assuming(facts, case)] = count + 1
             if not (proof := self.solve(self.binder, assuming(facts, case))):
                 return None
             values.append(value(proof))
+            if not forced_value(self.attempt.on(TRUE, assuming(facts, case))):
+                candidates.append(value(proof))
         otherwise, then = values
-        if is_infinite(then) or is_infinite(otherwise) or self.reader.simplify(then - otherwise) is ZERO:
-            if proof := self.conclude(then, logic.two_cases, condition):
+        # One value often serves for both cases, above all if the other case is a single point.
+        if (
+            len(candidates) == 1
+            or any(map(is_infinite, values))
+            or self.reader.simplify(then - otherwise) is ZERO
+        ):
+            single = candidates[0] if candidates else then
+            if proof := self.attempt.plausible(defined(single)) and self.conclude(
+                single, logic.two_cases, condition
+            ):
                 return proof
         return self.conclude(make("cases", condition, then, TRUE, otherwise), integrals.value_by_cases)
+
+    def _solved(self, condition: Expr) -> Expr:
+        """An inequality as a bound on one parameter, where that is simple."""
+        if condition.op in ("<", "<=", ">=", ">"):
+            term, relation = gap(condition)
+            for name in sorted(term.free, reverse=True):
+                line = linear_in(self.attempt.form(term), name)
+                if line and (slope := line[0].value) is not None:
+                    root = (-line[1] * line[0] ** -1).expr
+                    return make(relation if slope > 0 else relation.replace(">", "<"), var(name), root)
+        return condition
 
     def _special_values(self) -> Iterator[Expr]:
         """Equations `parameter == value` that the facts allow, and at which a doubtful condition turns."""
@@ -198,8 +227,9 @@ class Search:
             lambda: reader.linearised(reader.read(body)),
             lambda: reader.read(reader.factored(body), False),
             lambda: self.partial_fractions(reader.read(body)),
+            lambda: self.partial_fractions(reader.read(reader.factored(body))),
         ]
-        for way in ways[: 3 if mentions(body, self.x, *WAVES) and not mentions(body, self.x, "/") else 5]:
+        for way in ways:
             try:
                 terms = way()
             except Declined:

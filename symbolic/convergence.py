@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
+from itertools import product
 
 from flint import fmpq
 
@@ -21,16 +22,19 @@ from claimkit.core.expr import (
     replace,
     substitute,
     subterms,
+    total,
+    var,
 )
 from claimkit.core.functions import absolute
 from claimkit.numeric.balls import fraction
+from claimkit.numeric.intervals import Interval
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.calculus import Search, value
 from claimkit.symbolic.kernel import comparison, integrals, logic
-from claimkit.symbolic.kernel.proof import gap
+from claimkit.symbolic.kernel.proof import firmly, gap
 from claimkit.symbolic.kernel.ranges import range_of
 from claimkit.symbolic.shapes import is_comparison
-from claimkit.symbolic.terms import WAVES, Term, joined
+from claimkit.symbolic.terms import WAVES, Term, natural
 
 
 def _is_ours(node: Expr) -> bool:
@@ -72,18 +76,42 @@ def divergence(search: Search) -> Tries:
         yield search.conclude(OO if 1 in found[1] else MINUS_OO, comparison.growth_at_the_ends, found[0])
 
 
-def _swings(search: Search) -> list[Expr]:
-    """The factors that stay between -1 and 1."""
-    return [
-        node
-        for node in subterms(search.body, inside_binders=False)
-        if search.reader.varies(node) and (node.op in WAVES or (node.op == "^" and node.args[0] is num(-1)))
-    ]
+def _majorant(search: Search, term: Expr) -> Expr:
+    """A bound for the size of a term, without the bounded factors that swing or that hide a parameter."""
+    if not search.reader.varies(term):
+        return absolute(term)
+    values = range_of(term, search.inside.facts)
+    if term.op in (*WAVES, "tanh", "erf", "atan", "cases", "sign") or (
+        term.op == "^" and term.args[0] is num(-1)
+    ):
+        return _size(values) if values.is_bounded else absolute(term)
+    if term.op in ("+", "-", "*", "neg"):
+        return total((_majorant(search, arg) for arg in term.args), "*" if term.op == "*" else "+")
+    if term.op == "^" and natural(term.args[1]):
+        return _majorant(search, term.args[0]) ** term.args[1]
+    if term.op == "/":
+        below = range_of(1 / term.args[1], search.inside.facts)
+        plain = below.is_bounded and _hides(search, term.args[1])
+        return _majorant(search, term.args[0]) * (
+            _size(below) if plain else 1 / _unsigned(search, term.args[1])
+        )
+    return _size(values) if values.is_bounded and _hides(search, term) else _unsigned(search, term)
 
 
-def _majorant(search: Search) -> Expr:
-    terms = search.reader.read(replace(search.body, dict.fromkeys(_swings(search), ONE)), False)
-    return joined(Term(absolute(term.coefficient), term.powers) for term in terms)
+def _hides(search: Search, term: Expr) -> bool:
+    """Whether its limits may depend on a parameter, because that may be zero or of either sign."""
+    names = term.free - search.x.free
+    return search.reader.varies(term) and any(
+        not range_of(var(n), search.attempt.facts).is_positive for n in names
+    )
+
+
+def _size(values: Interval) -> Expr:
+    return num(int(max(-values.low, values.high).ceil()))
+
+
+def _unsigned(search: Search, term: Expr) -> Expr:
+    return term if search.reader.holds(term >= 0) else absolute(term)
 
 
 def converges(attempt: Attempt) -> Tries:
@@ -99,8 +127,16 @@ def converges(attempt: Attempt) -> Tries:
         return
     if (found := _growths(search)) and not found[1]:
         yield attempt.by(comparison.growth_at_the_ends, found[0])
-    if _swings(search):
-        yield attempt.by(comparison.dominated, search.over(_majorant(search)))
+    if (
+        attempt.depth
+        and search.reader.simplify((bound := _majorant(search, search.body)) - search.body) is not ZERO
+    ):
+        yield attempt.by(comparison.dominated, search.over(bound), cost=1)
+    for name in sorted(search.body.free - search.x.free):  # the sign of a parameter may decide a limit
+        for case in (var(name) > 0, var(name) < 0):
+            if not (attempt.holds(case) or attempt.holds(negate(case))):
+                yield attempt.by(logic.two_cases, case, cost=2)
+                return
 
 
 def bounds(attempt: Attempt) -> Tries:
@@ -112,21 +148,25 @@ def bounds(attempt: Attempt) -> Tries:
     for binder in found[:1] if relation != "==" else ():
         search = Search(attempt, binder)
         rise = search.reader.simplify(replace(term, {binder: ONE}) - replace(term, {binder: ZERO}))
-        for bound in dict.fromkeys(_simpler(search, found[1:])):
-            for side in {1: (">",), -1: ("<",)}.get(attempt.sign(rise) or 0, (">", "<")):
-                for how in (side, side + "=") if relation != ">=" else (side + "=",):
-                    if bound is not search.body and search.inside.plausible(make(how, search.body, bound)):
-                        yield attempt.by(
-                            comparison.compare_bodies, binder, how, search.over(bound), cost=BRANCH
-                        )
+        sides = {1: (">",), -1: ("<",)}.get(attempt.sign(rise) or 0, (">", "<"))
+        for bound, side in product(dict.fromkeys(_simpler(search, found[1:])), sides):
+            for how in (side, side + "=") if relation != ">=" else (side + "=",):
+                if bound is not search.body and search.inside.plausible(
+                    firmly(make(how, search.body, bound))
+                ):
+                    yield attempt.by(comparison.compare_bodies, binder, how, search.over(bound), cost=BRANCH)
+        for side, start in product(sides, (0, 1)) if binder.op == "sum" else ():
+            yield attempt.by(comparison.integral_test, binder, side + "=", start, cost=BRANCH)
 
 
 def _simpler(search: Search, others: list[Expr]) -> Iterator[Expr]:
     body, x = search.body, search.x
     yield from (integrals.body_at(other, x) for other in others if integrals.alike(search.binder, other))
     yield ZERO
-    if _swings(search):
-        yield from (_majorant(search), -_majorant(search))
+    yield from (_majorant(search, body), -_majorant(search, body))
+    for node in subterms(body, inside_binders=False):  # a function is held to its tangent at 0
+        if node.op in ("sin", "tanh", "atan", "log") and search.reader.varies(node):
+            yield replace(body, {node: node.args[0] - 1 if node.op == "log" else node.args[0]})
     ends = [end for end in (search.low, search.high) if not is_infinite(end)]
     # Each factor in turn, and then the whole, is held at an end or at the edge of its range.
     terms = search.reader.read(body, False)

@@ -10,6 +10,7 @@ from claimkit.core.expr import (
     ONE,
     OO,
     PI,
+    RELATIONS,
     ZERO,
     Expr,
     all_of,
@@ -21,6 +22,7 @@ from claimkit.core.expr import (
     replace,
     substitute,
     subterms,
+    total,
     var,
 )
 from claimkit.core.functions import atan, exp, log, sin, sqrt
@@ -32,9 +34,8 @@ from claimkit.symbolic.kernel import integrals
 from claimkit.symbolic.kernel.proof import Declined, Proof
 from claimkit.symbolic.primitives import Primitives
 from claimkit.symbolic.shapes import is_comparison
-from claimkit.symbolic.terms import WAVES, Term, joined, mentions
+from claimkit.symbolic.terms import SWITCHES, WAVES, Term, joined, mentions
 
-_SWITCHES = ("cases", "abs", "sign", "min", "max", "floor", "ceil")
 _CIRCULAR = (*WAVES, "tan")
 
 
@@ -48,17 +49,17 @@ def _tries(search: Search) -> Tries:
     if bounded and search.attempt.holds(eq(low, high)):
         yield search.conclude(ZERO, integrals.empty_range)
     if low is OO or high is MINUS_OO or (bounded and not search.proves(low <= high)):
-        if low is not high and (not bounded or search.decided(low >= high)):
-            if proof := search.solve(make("integral", *search.binder.args[:2], high, low)):
-                yield search.conclude(
-                    search.sum_of([(-ONE, value(proof))]), integrals.reversed_ends, value(proof)
-                )
+        backwards = low is not high and (not bounded or search.decided(low >= high))
+        if proof := backwards and search.solve(make("integral", *search.binder.args[:2], high, low)):
+            yield search.conclude(
+                search.sum_of([(-ONE, value(proof))]), integrals.reversed_ends, value(proof)
+            )
         return
     body = search.without_inner_binders()
     if search.over(body) is not search.binder:
         yield search.rewritten(body)
         return
-    if mentions(body, search.x, *_SWITCHES):
+    if mentions(body, search.x, *SWITCHES):
         yield from _by_branches(search)
         return
     yield from _directly(search)
@@ -67,14 +68,26 @@ def _tries(search: Search) -> Tries:
         yield search.split(pole)
         return
     if depth:
-        yield from _by_substitution(search)
+        yield from (proof for proof in _by_substitution(search) if not _is_obscure(proof))
         yield from _in_halves(search)
         yield from convergence.divergence(search)
     if depth >= 2 * BRANCH:  # after quadrature has had its turn
         for primitive in Primitives(search).by_sympy(body):
             yield _by_primitive(search, primitive)
-        if bounded:
-            yield from _by_symmetry(search)
+        yield from _by_substitution(search)
+        yield from _by_shifting(search)
+        yield from _by_symmetry(search)
+
+
+def _is_obscure(proof: Proof | None) -> bool:
+    """Whether the value is in digamma of fractions, where an antiderivative may give something plainer."""
+    return proof is not None and any(
+        node.op == "polygamma"
+        and node.args[0] is ZERO
+        and node.args[1].op == "num"
+        and node.args[1].value.denominator > 6
+        for node in subterms(value(proof))
+    )
 
 
 def _directly(search: Search) -> Tries:
@@ -142,10 +155,10 @@ def _by_branches(search: Search) -> Tries:
         (
             node
             for node in subterms(search.body, inside_binders=False)
-            if node.op in _SWITCHES
+            if node.op in SWITCHES
             and search.reader.varies(node)
             and not any(
-                mentions(arg, search.x, *_SWITCHES) for arg in node.args[: 1 if node.op == "cases" else 2]
+                mentions(arg, search.x, *SWITCHES) for arg in node.args[: 1 if node.op == "cases" else 2]
             )
         ),
         key=lambda node: (node.op != "cases", -node.size * (node.op == "cases")),
@@ -153,6 +166,8 @@ def _by_branches(search: Search) -> Tries:
     )
     if switch is None:
         return
+    if (plainer := _without_positive_factors(search, switch)) is not switch:
+        yield search.rewritten(replace(search.body, {switch: plainer}))
     steps = levels(search, switch.args[0]) if switch.op in ("floor", "ceil") else [0]
     options = [
         (*branch, choice, n) for n in steps for choice, branch in enumerate(integrals.branches(switch, n))
@@ -175,6 +190,27 @@ def _by_branches(search: Search) -> Tries:
         elif len(terms) == 1:
             search.decided(terms[0].coefficient >= 0)
             search.decided(terms[0].coefficient > 0)
+
+
+def _factors(term: Expr) -> list[Expr]:
+    if term.op == "/":
+        return [*_factors(term.args[0]), 1 / term.args[1]]
+    return [factor for arg in term.args for factor in _factors(arg)] if term.op == "*" else [term]
+
+
+def _without_positive_factors(search: Search, switch: Expr) -> Expr:
+    """relu(c u) as c relu(u), and so on, for c > 0. The sign of u alone is easier to show."""
+    inner = switch.args[0] if switch.op == "cases" else switch
+    if inner.op not in ("abs", "min", "max", "sign", *RELATIONS) or inner.args[1:] not in ((), (ZERO,)):
+        return switch
+    factors = _factors(inner.args[0])
+    outside = [factor for factor in factors if len(factors) > 1 and search.reader.holds(factor > 0)]
+    if not outside:
+        return switch
+    plainer = make(inner.op, total((f for f in factors if f not in outside), "*"), *inner.args[1:])
+    if switch.op == "cases":
+        return make("cases", plainer, *switch.args[1:])
+    return plainer if switch.op == "sign" else total([*outside, plainer], "*")
 
 
 def _with_hidden_kinks(search: Search) -> Tries:
@@ -207,6 +243,8 @@ def _paths(search: Search, u: Expr) -> Iterator[tuple[Expr, Expr, Expr, bool]]:
             yield a + u, ZERO, OO, True
         if search.proves(a > 0):
             yield from ((a * exp(u), ZERO, OO, True), (a / u, ZERO, ONE, False))
+        if a is ZERO and mentions(search.body, search.x, "log"):
+            yield exp(u), MINUS_OO, OO, True
         if mentions(search.body, search.x, "exp"):
             yield from ((a + sqrt(u), ZERO, OO, True), (a + u**2, ZERO, OO, True))
     else:
@@ -226,7 +264,8 @@ def _by_substitution(search: Search) -> Tries:
     u = var(fresh("u", search.attempt.goal.names | search.x.free))
     for phi, low, high, rising in _paths(search, u):
         path = make("integral", phi, u, low, high)
-        if proof := first(search.of(integrals.transformed(search.binder, path, rising)).by_table()):
+        other = search.of(integrals.transformed(search.binder, path, rising))
+        if proof := first(_directly(other) if low is MINUS_OO else other.by_table()):
             yield search.conclude(value(proof), integrals.change_of_variable, path, rising=rising)
     if not (is_infinite(search.low) or is_infinite(search.high)):
         search.doubts.append(search.low < search.high)
@@ -244,13 +283,27 @@ def _in_halves(search: Search) -> Tries:
             yield search.split(middle)
 
 
+def _by_shifting(search: Search) -> Tries:
+    """On the whole line, moves the centre of a quadratic to 0."""
+    if search.low is not MINUS_OO or search.high is not OO:
+        return
+    u, reader = var(fresh("u", search.attempt.goal.names | search.x.free)), search.reader
+    quadratics = [c for node in subterms(search.body) if len(c := reader.polynomial(node) or ()) == 3]
+    centres = {reader.simplify(-b / (2 * a)) for _, b, a in quadratics[-1:]} - {ZERO}
+    for centre in centres:
+        path = make("integral", u + centre, u, MINUS_OO, OO)
+        if proof := search.solve(integrals.transformed(search.binder, path, True)):
+            yield search.conclude(value(proof), integrals.change_of_variable, path, rising=True)
+
+
 def _by_symmetry(search: Search) -> Tries:
     mirrored = search.of(integrals.mirrored(search.binder))
-    mean = search.reader.simplify(mirrored.body)
-    if (
-        len(search.reader.read(mean)) == 1
-        and mean.size <= search.body.size + 4
-        and search.attempt.first_time(("mirror", mean, search.attempt.depth))
-    ):
-        if mirrored.over(mean) is not search.binder and (proof := mirrored.rewritten(mean)):
-            yield search.conclude(value(proof), integrals.symmetry)
+    mean, notes = search.reader.simplify(mirrored.body), search.attempt.prover.notes
+    if notes.get("mirroring") or search.reader.simplify(mean - search.body) is ZERO:
+        return
+    notes["mirroring"] = True
+    try:
+        proof = mirrored.rewritten(mean)
+    finally:
+        del notes["mirroring"]
+    yield proof and search.conclude(value(proof), integrals.symmetry)

@@ -129,7 +129,7 @@ class Matcher:
             yield from (equations + more for more in self._arguments(wanted[1:], args[1:]))
 
     def solved(self, equations: Equations) -> dict[str, Expr] | None:
-        """Values for all the parameters. Each must come, in its turn, from an equation like a p + b or a p^2."""
+        """Values for the parameters. Each comes, in its turn, from an equation in a p + b or in a p^2."""
         simplify, found = self.reader.simplify, dict[str, Expr]()
         pending = sorted(equations, key=lambda equation: len(equation[0].free))
         while pending:

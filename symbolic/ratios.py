@@ -131,7 +131,8 @@ def by_ratio(search: Search) -> Tries:
         if not (proof := search.cite(name, values)):
             continue
         if shift < 0:
-            yield search.split(search.low - shift, lambda piece: _head_or_tail(search.of(piece)))
+            later = first(by_ratio(search.of(_from(search.binder, -shift))))
+            yield later and with_head(search, search.low - shift, later)
             continue
         if shift and not (proof := tail(search.of(_from(proof.goal.formula.args[0], shift)), proof)):
             continue
@@ -148,8 +149,9 @@ def _from(series: Expr, shift: int) -> Expr:
     return make("sum", body, k, low + shift, OO)
 
 
-def _head_or_tail(search: Search) -> Proof | None:
-    return first(by_ratio(search)) if search.high is OO else head(search)
+def with_head(search: Search, start: Expr, later: Proof) -> Proof | None:
+    """The value of a series, from that of the same series with a later start."""
+    return search.split(start, lambda piece: later if piece.args[3] is OO else head(search.of(piece)))
 
 
 def head(search: Search) -> Proof | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from claimkit.core.definedness import defined
 from claimkit.core.expr import MINUS_OO, ONE, OO, ZERO, Expr, make, substitute, total
 from claimkit.symbolic import convergence, ratios
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries, first
@@ -39,7 +40,7 @@ def _tries(search: Search) -> Tries:
             proof = first(by_table(search.of(infinite_sums.reindexed(search.binder, start))))
             yield proof and search.conclude(value(proof), infinite_sums.new_index, start)
     if search.binder.op == "sum" and whole(search.low) is not None:
-        yield from _from_one(search)
+        yield from _from_other_starts(search)
     for primitive in _primitives(search):
         yield _telescoped(search, primitive)
     if search.binder.op == "sum" and search.attempt.depth:
@@ -50,21 +51,19 @@ def _sum_by_table(search: Search) -> Tries:
     return search.by_table(_by_ratios)
 
 
-def _from_one(search: Search) -> Tries:
-    """Most entries start at 1."""
-    if search.low is not ONE and (
-        entire := first(search.of(make("sum", search.body, search.x, ONE, OO)).by_table())
-    ):
-        if search.low.value > 1:
-            yield ratios.tail(search, entire)
-        else:
-            yield search.split(
-                ONE, lambda piece: entire if piece.args[3] is OO else ratios.head(search.of(piece))
-            )
+def _from_other_starts(search: Search) -> Tries:
+    """Most entries start at 0 or 1."""
+    for start in (ONE, ZERO):
+        series = search.of(make("sum", search.body, search.x, start, OO))
+        if start is search.low or not series.inside.plausible(defined(series.body)):
+            continue
+        if entire := first(series.by_table()):
+            later = search.low.value > start.value
+            yield ratios.tail(search, entire) if later else ratios.with_head(search, start, entire)
 
 
 def _by_ratios(search: Search, terms: list[Term]) -> Sequence[Part] | None:
-    """Recognises each term by its ratio. A polynomial factor is first written in a basis that suits the rest."""
+    """Recognises each term by its ratio, once a polynomial factor is in a basis that suits the rest."""
     parts: list[Part] = []
     for kind, polynomial in search.by_kind(terms, lambda b, e: bool(natural(e)) and search.is_rational(b, e)):
         for weight, factor in _in_basis(search, kind, polynomial):
@@ -75,7 +74,7 @@ def _by_ratios(search: Search, terms: list[Term]) -> Sequence[Part] | None:
 
 
 def _in_basis(search: Search, kind: Term, polynomial: Expr) -> Iterator[tuple[Expr, Expr]]:
-    """Falling products that cancel against a factorial below the line, or else rising ones that are never 0."""
+    """Falling products that cancel a factorial below the line, or else rising ones that are never 0."""
     reader, k = search.reader, search.x
     below = [
         argument

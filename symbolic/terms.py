@@ -10,7 +10,21 @@ from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
-from claimkit.core.expr import HALF, ONE, ZERO, E, Expr, make, num, rebuild, subterms, total
+from claimkit.core.expr import (
+    HALF,
+    ONE,
+    ZERO,
+    E,
+    Expr,
+    make,
+    num,
+    rebuild,
+    replace,
+    substitute,
+    subterms,
+    total,
+    var,
+)
 from claimkit.core.functions import FUNCTIONS, cos, exp, log, sin
 from claimkit.symbolic.kernel.polynomials import Poly, power_expr
 from claimkit.symbolic.kernel.proof import Declined, require
@@ -18,6 +32,7 @@ from claimkit.symbolic.kernel.proof import Declined, require
 Powers = dict[Expr, Expr]  # exp(c*m) is the base exp(m) with the exponent c
 WAVES = ("sin", "cos")
 SUMS = ("+", "-")
+SWITCHES = ("cases", "abs", "sign", "min", "max", "floor", "ceil")
 _MOST_TERMS = 300
 
 
@@ -59,6 +74,10 @@ def mentions(expr: Expr, x: Expr, *ops: str) -> bool:
     return any(node.op in ops and x.value in node.free for node in subterms(expr))
 
 
+def _has_waves(expr: Expr) -> bool:
+    return any(node.op in WAVES for node in subterms(expr))
+
+
 class Reader:
     """Reads terms in `x`. An `index` is a whole number, and may stand in the exponent of any base."""
 
@@ -72,8 +91,14 @@ class Reader:
         return self.x.value in expr.free
 
     def simplify(self, expr: Expr) -> Expr:
+        if expr.op in ("num", "var"):
+            return expr
+        # In normal form, the kinks of relu(cos(s - t)) could no longer be found.
+        kinks = [node for node in subterms(expr) if node.op in SWITCHES and node.free and _has_waves(node)]
+        kept = {f"?{count}": node for count, node in enumerate(kinks) if not self.varies(node)}
         try:
-            return expr if expr.op in ("num", "var") else self.form(expr).cancelled().expr
+            plain = self.form(replace(expr, {node: var(name) for name, node in kept.items()}))
+            return substitute(plain.cancelled().expr, kept)
         except Declined:
             return expr
 

@@ -4,9 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from claimkit.core.definedness import continuous, defined
+from claimkit.core.definedness import continuous, defined, smooth
 from claimkit.core.expr import MINUS_OO, OO, Expr, all_of, fresh, is_infinite, make, replace, subterms, var
-from claimkit.symbolic.kernel.integrals import alike, approach, body_at, continuous_at, not_empty, spanned
+from claimkit.core.functions import is_whole
+from claimkit.symbolic.kernel.integrals import (
+    alike,
+    approach,
+    body_at,
+    continuous_at,
+    not_empty,
+    slope_of,
+    spanned,
+)
 from claimkit.symbolic.kernel.proof import Facts, Goal, Premises, assuming, brief, firmly, gap, require, rule
 
 # At an end: None if nothing happens there, or else a power, and the limit of `against_a_power` for it.
@@ -23,16 +32,13 @@ def _regular(binder: Expr, goal: Goal, premises: Premises, *more: Expr) -> tuple
 
 def against_a_power(body: Expr, x: Expr, end: Expr, side: int, power: Expr) -> Expr:
     """The limit of f(x) |x|^power at an infinite end, or of f(x) |x - end|^power at a finite one."""
-    if is_infinite(end):
-        distance = x if end is OO else -x
-    else:
-        distance = x - end if side > 0 else end - x
+    distance = (-x if side > 0 else x) if is_infinite(end) else x - end if side > 0 else end - x
     return approach(body * distance**power, x, end, side)
 
 
 @rule()
 def growth_at_the_ends(goal: Goal, premises: Premises, growths: Sequence[Growth]) -> None:
-    """An integral or sum converges or tends to an infinity as a power does, to which it is compared at each end.
+    """An integral or sum converges, or is infinite, as the power is to which it is compared at each end.
 
     Convergence needs a finite limit, and power > 1 at infinity or power < 1 at a finite end. With any
     other power, a limit that is not zero gives the infinity of its sign.
@@ -94,10 +100,40 @@ def compare_bodies(goal: Goal, premises: Premises, binder: Expr, relation: str, 
         not_empty(premises, binder)
     premises.reduce_to(make(relation, body, body_at(other, x)), facts)
     premises.need(firmly(all_of((make("finite", binder), make("finite", other)))))
+    _with_an_excess(goal, premises, binder, relation, other)
+    return f"{brief(binder.args[0])} {relation} {brief(other.args[0])}"
+
+
+def beside_a_series(series: Expr, relation: str, start: int = 0) -> Expr:
+    """What `integral_test` compares a series with."""
+    body, k, low, high = series.args
+    require(series.op == "sum" and high is OO and not is_infinite(low) and relation in ("<=", ">="))
+    integral = make("integral", body, k, low - 1 if relation == "<=" and not start else low, OO)
+    return body_at(series, low) + integral if relation == "<=" and start else integral
+
+
+@rule()
+def integral_test(goal: Goal, premises: Premises, series: Expr, relation: str, start: int = 0) -> None:
+    """If a smooth f does not rise, its sum from a lies between its integrals from a and from a - 1.
+
+    With `start`, the upper bound is f(a) and the integral from a. The integral must converge.
+    """
+    gap(goal.formula)
+    other = beside_a_series(series, relation, start)
+    integral = other.args[1] if other.op == "+" else other
+    premises.need(firmly(is_whole(series.args[2])))
+    body, x, facts = spanned(integral, goal, premises)
+    premises.need(smooth(body, x.value), facts)
+    premises.need(continuous_at(body, x, series.args[2]))
+    premises.need(make("finite", integral))
+    premises.reduce_to(slope_of(body, x) <= 0, facts)
+    _with_an_excess(goal, premises, series, relation, other)
+
+
+def _with_an_excess(goal: Goal, premises: Premises, binder: Expr, relation: str, other: Expr) -> None:
     excess = var(fresh("excess", goal.names | binder.free | other.free))
     changes = {part: part for part in _tests_of(goal.formula)} | {binder: other + excess}
     premises.reduce_to(replace(goal.formula, changes), assuming(goal.facts, make(relation, excess, 0)))
-    return f"{brief(binder.args[0])} {relation} {brief(other.args[0])}"
 
 
 def _tests_of(formula: Expr) -> list[Expr]:

@@ -95,9 +95,9 @@ def _reflects(algebra: Algebra, u: Poly) -> bool:
     if u.value is not None:
         return bool(fmpq(1, 2) < u.value < 1)
     moving = u - u.constant_term
-    algebra.common(("polygamma", moving.expr), fmpq(0), min)
-    wanted = moving.ordered[0][1] < 0 and algebra.has_seen(("polygamma", (-moving).expr))
-    return wanted and algebra.holds(negate(is_whole(u.expr)))
+    falls = moving.ordered[0][1] < 0
+    rises_too = algebra.common(("polygamma", (-moving if falls else moving).expr), fmpq(not falls), max)
+    return bool(falls and rises_too) and algebra.holds(negate(is_whole(u.expr)))
 
 
 def _reflected_polygamma(n: int, z: Expr) -> Expr:

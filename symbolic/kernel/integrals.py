@@ -37,7 +37,7 @@ def inside(binder: Expr, x: Expr, facts: Facts) -> Facts:
 
 
 def spanned(binder: Expr, goal: Goal, premises: Premises, *more: Expr) -> tuple[Expr, Expr, Facts]:
-    """The body, variable and range of a binder, whose ends are shown to be whole, or for an integral in order."""
+    """A binder's body, variable and range. Its ends are shown to be whole, or for an integral in order."""
     require(binder.op in ("integral", "sum", "product"))
     low, high = binder.args[2:]
     require(low is not OO and high is not MINUS_OO)
@@ -98,6 +98,10 @@ def _slope(premises: Premises, binder: Expr, term: Expr, x: Expr, facts: Facts, 
         else:
             not_empty(premises, binder)
             premises.reduce_to(make("evaluates", approach(term, x, end, side), value))
+    return slope_of(term, x)
+
+
+def slope_of(term: Expr, x: Expr) -> Expr:
     try:
         return derivative(term, x.value)
     except NoDerivative:
@@ -124,16 +128,13 @@ def transformed(binder: Expr, path: Expr, rising: bool) -> Expr:
     """The integral after x = phi(u). `path` is an integral that only carries phi, u and the range of u."""
     phi, u, low, high = path.args
     require(path.op == "integral" and u.value not in binder.free)
-    try:
-        slope = derivative(phi, u.value)
-    except NoDerivative:
-        raise Declined from None
+    slope = slope_of(phi, u)
     return make("integral", body_at(binder, phi) * (slope if rising else -slope), u, low, high)
 
 
 @rule()
 def change_of_variable(goal: Goal, premises: Premises, path: Expr, *, rising: bool) -> str:
-    """x = phi(u) may be substituted, if phi is smooth, runs from one end to the other, and phi' has one sign."""
+    """x = phi(u) may be substituted, if phi is smooth and runs from end to end, and phi' has one sign."""
     binder, value = valued(goal, "integral")
     other = transformed(binder, path, rising)
     phi, u, facts = spanned(path, goal, premises)
@@ -145,7 +146,7 @@ def change_of_variable(goal: Goal, premises: Premises, path: Expr, *, rising: bo
 
 @rule()
 def linearity(goal: Goal, premises: Premises, parts: Sequence[tuple[Expr, Expr, Expr]]) -> None:
-    """An integral or sum of c1 g1 + c2 g2 + ... is c1 V1 + c2 V2 + ..., where each part is (c, the binder of g, V).
+    """An integral or sum of c1 g1 + c2 g2 + ... is c1 V1 + c2 V2 + .... A part is (c, g's binder, V).
 
     The body must be defined, and equal to that combination, throughout the range. A product may only be
     exchanged for one other.
@@ -164,7 +165,7 @@ def linearity(goal: Goal, premises: Premises, parts: Sequence[tuple[Expr, Expr, 
 
 @rule()
 def split_range(goal: Goal, premises: Premises, point: Expr, first: Expr, second: Expr) -> str:
-    """An integral is the sum of those up to and from a point in its range; likewise a sum, from `point` on."""
+    """An integral, or a sum, is the part before a point in its range, and the part from there on."""
     binder, value = valued(goal, "integral", "sum")
     require(not is_infinite(point))
     for piece, part in zip(pieces(binder, point), (first, second), strict=True):
@@ -205,15 +206,16 @@ def empty_range(goal: Goal, premises: Premises) -> None:
 
 
 def mirrored(binder: Expr) -> Expr:
-    """The integral of the mean of f(x) and f(a + b - x)."""
+    """The integral of the mean of f(x) and f(a + b - x), or on the whole line of f(x) and f(-x)."""
     body, x, low, high = binder.args
-    require(not (is_infinite(low) or is_infinite(high)) and x.value not in low.free | high.free)
-    return make("integral", (body + body_at(binder, low + high - x)) / 2, x, low, high)
+    whole_line = low is MINUS_OO and high is OO
+    require(whole_line or not (is_infinite(low) or is_infinite(high) or x.value in low.free | high.free))
+    return make("integral", (body + body_at(binder, -x if whole_line else low + high - x)) / 2, x, low, high)
 
 
 @rule()
 def symmetry(goal: Goal, premises: Premises) -> None:
-    """A convergent integral over a finite range is that of the mean of its integrand and the mirror image."""
+    """A convergent integral is that of the mean of its integrand and the mirror image."""
     binder, value = valued(goal, "integral")
     premises.reduce_to(make("evaluates", mirrored(binder), value))
     premises.need(make("finite", binder))
