@@ -23,6 +23,7 @@ from claimkit.numeric.candidates.trials import admitted_points, counterexamples
 from claimkit.numeric.candidates.values import complexity
 from claimkit.symbolic import smt
 from claimkit.symbolic.kernel import obligations
+from claimkit.symbolic.kernel.enclosures import evaluation
 from claimkit.symbolic.kernel.proof import Goal, Proof, record
 from claimkit.symbolic.prover import Prover
 from claimkit.symbolic.refute_region import where_it_holds
@@ -167,7 +168,12 @@ class _Case:
         self._asked.add(goal)
         # With one point only, there is nothing else to spend the time on.
         generous = candidate.certain or (not point and self.effort is _THOROUGH)
-        proof = self._prove(goal, self.effort.most_seconds if generous else self.effort.seconds_a_guess)
+        # The prover would look for closed forms first, though the search has seen that balls are enough.
+        enclosed = candidate.certain and is_dear(goal.formula)
+        proof = evaluation(goal, lambda *_: None, 256) if enclosed else None
+        proof = proof or self._prove(
+            goal, self.effort.most_seconds if generous else self.effort.seconds_a_guess
+        )
         if proof is None and not self._is_clear(candidate, outcome):
             return None
         culprit = self._hazards.get(candidate.target) if candidate.target else None

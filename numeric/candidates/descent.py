@@ -122,6 +122,20 @@ class Landscape:
                 spot for spot in self.spots(z[row]) if self.probe.truth(spot, most_bits=512) is Truth.YES
             )
 
+    def sweep(self) -> Iterator[Spot]:
+        """On one axis, balls pass over all scales, where floats see only noise. Each dip is a start."""
+        if len(self.stretches) != 1 or self.probe.is_dear or self.probe.target.curve is not None:
+            return
+        z = np.arange(-90, 90, 0.7)[:, None]
+        cost = self._cost(scales(self.probe.target.goal)[0])
+        try:
+            costs = np.array([cost(row) for row in z])
+            dips = 1 + np.flatnonzero(costs[1:-1] < np.minimum(costs[:-2], costs[2:]) - 1e-9)
+            for index in dips[np.argsort(costs[dips], kind="stable")[:3]]:
+                _nelder_mead(cost, z[index], 0.3, 40)
+        except _Hit as hit:
+            yield hit.spot
+
     def descents(self) -> Iterator[Spot]:
         """Nelder and Mead's method from one start after another, without end."""
         goal, size = self.probe.target.goal, len(self.stretches)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import count, product
+from itertools import chain, count, product
 from random import Random
 
 from claimkit.core.expr import ZERO, Expr, num, substitute, subterms
@@ -75,7 +75,7 @@ def on_grid(probe: Probe, random: Random, *, deep: bool) -> Iterator[Spot]:
     values = columns(target, deep=deep)
     special = {end for axis in target.axes for end in (axis.low, axis.high)}
     special.update(value for column in values for value in column[:8])
-    for free in combinations(values, random):
+    for free in chain(_one_landmark_each(target, values) if deep else (), combinations(values, random)):
         probe.meter.spend(3 * len(free))
         if free in seen:
             continue
@@ -86,6 +86,15 @@ def on_grid(probe: Probe, random: Random, *, deep: bool) -> Iterator[Spot]:
             holds = probe.truth(spot, most_bits=0 if tame else min(probe.most_bits, 512))
             if holds is Truth.YES or (holds is Truth.TIE and tame):
                 yield spot
+
+
+def _one_landmark_each(target: Target, values: Sequence[Sequence[Expr]]) -> Iterator[tuple[Expr, ...]]:
+    """These come first, since a dear formula gets too few evaluations to reach them by combination."""
+    if len(values) > 1 and all(values):
+        plain = tuple(column[0] for column in values)
+        for index, axis in enumerate(target.free_axes):
+            for value in landmarks(target, axis, deep=False):
+                yield (*plain[:index], value, *plain[index + 1 :])
 
 
 def _is_tame(value: Expr, reach: int) -> bool:

@@ -62,7 +62,7 @@ class Search:
         yield from self._run("special values", grid, views, 1, most_bits=512, hits=hits)
 
     def thoroughly(self) -> Iterator[Candidate]:
-        random, generator = Random(self._seed), np.random.default_rng(self._seed)
+        random, generator = Random(self._seed), np.random.default_rng(abs(self._seed))
         plain = [(target, target) for target in self.targets]
         solved = [(target, chart) for target in self.targets for chart in charts(target, curves=True)]
         # Where an equation only touches zero there is no curve to follow, and its shortfall leads the way.
@@ -91,11 +91,13 @@ class Search:
             landscape = Landscape(probe, generator)
             yield from landscape.scan(int(probe.meter.left / 4))
             if probe.target.goal.op != "!=" or probe.target.conditions:
+                yield from landscape.sweep()
                 yield from landscape.descents()
 
         thin = self._thin_views(solved)
         yield from self._run("borders and ridges", partial(on_grid, random=random, deep=True), thin, 0.15)
-        yield from self._run("optimisation", scan_and_descend, both, 0.45)
+        size = max((len(target.axes) for target in self.targets), default=0)
+        yield from self._run("optimisation", scan_and_descend, both, 0.15 * min(max(size, 3), 10))
         yield from self._run("optimisation", scan_and_descend, thin, 0.3)
 
     def checked(self, target: Target, point: Point, method: str) -> Iterator[Candidate]:

@@ -93,6 +93,7 @@ FALSE_SOMEWHERE = {
     "a hypothesis's border": problem(
         "x >= a*log(x) + b", "x >= 1.5*a*log(a) + 2*b", a="[1, oo)", b=POSITIVE, x=POSITIVE
     ),
+    "beside a ridge": problem("1e15*(x - 0.71)*exp(-1e30*(x - 0.71)^2) < 0.4", x="real"),
     "one peak of many": problem("sin(x) + sin(sqrt(2)*x) + sin(sqrt(3)*x) < 2.99", x="[0, 1000]"),
     "a thin dependent range": problem("sin(y) - sin(x) < 0.999999*(y - x)", x="(0, 10)", y="(x, x + 1e-6)"),
     "six variables": problem(
