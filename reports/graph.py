@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from statistics import fmean
 
 from claimkit.core.result import Result
@@ -131,12 +131,19 @@ def _placed(
 
     def settle(column: list[_Slot], wishes: Mapping[_Slot, float]) -> None:
         column.sort(key=wishes.__getitem__)
-        floor = -float("inf")
+        bottoms = accumulate(heights[slot] + ROW_GAP for slot in column)
+        packed = {slot: bottom - heights[slot] / 2 for slot, bottom in zip(column, bottoms, strict=True)}
+        blocks: list[list[_Slot]] = []  # slots that would overlap move as one
+
+        def shift(block: list[_Slot]) -> float:
+            return fmean(wishes[slot] - packed[slot] for slot in block)
+
         for slot in column:
-            middle[slot] = max(wishes[slot], floor + heights[slot] / 2)
-            floor = middle[slot] + heights[slot] / 2 + ROW_GAP
-        pushed = fmean(middle[slot] - wishes[slot] for slot in column)
-        middle.update({slot: middle[slot] - pushed for slot in column})
+            blocks.append([slot])
+            while blocks[1:] and shift(blocks[-2]) > shift(blocks[-1]):
+                blocks[-2:] = [blocks[-2] + blocks[-1]]
+        for block in blocks:
+            middle.update({slot: packed[slot] + shift(block) for slot in block})
 
     for column in slots:
         settle(column, dict.fromkeys(column, 0))

@@ -261,7 +261,11 @@ def _logic(node: Expr) -> _Piece | None:
             return _Piece(_at(a, SUM).xml + _mo("∈") + _upright("ℤ"), COMPARISON)
         case Expr("rounds_to", (a, b)):
             return _Piece(_at(a, SUM).xml + _words("  rounds to  ") + _BREAK + _at(b, SUM).xml, COMPARISON)
-        case Expr("positive_definite" | "positive_semidefinite" | "missing" as op, (a,)):
+        case Expr("evaluates", (a, b)):
+            return _Piece(
+                _at(a, SUM).xml + _words("  has the value  ") + _BREAK + _at(b, SUM).xml, COMPARISON
+            )
+        case Expr("positive_definite" | "positive_semidefinite" | "missing" | "finite" as op, (a,)):
             return _Piece(_at(a, SUM).xml + _words(f" is {op.replace('_', ' ')}"), COMPARISON)
         case Expr("all" | "any" as op, (body, k, low, high)):
             lead = _words("  for all  " if op == "all" else "  for some  ") + _BREAK
@@ -324,7 +328,9 @@ def _analysis(node: Expr) -> _Piece | None:
             letter = _upright("𝔼" if op == "expectation" else "ℙ")
             return _applied(_element("msub", letter, _xml(x) + _mo("∼") + _xml(law)), [body], "[]")
         case Expr("normal", (mean, deviation)):  # the usual notation takes the variance
-            return _applied(_upright("𝒩"), [mean, Expr("^", (deviation, ONE + ONE))])
+            return _applied(
+                _upright("𝒩"), [mean, ONE if deviation is ONE else Expr("^", (deviation, ONE + ONE))]
+            )
     return None
 
 

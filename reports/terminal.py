@@ -51,7 +51,8 @@ def _print(lines: Iterable[Text], console: Console) -> None:
     text = Text("\n").join(lines)
     # A terminal that cannot show a character gets a question mark rather than a crash.
     text.plain = text.plain.encode(console.encoding, "replace").decode(console.encoding)
-    console.print(text, soft_wrap=True)  # unbroken lines can be copied and searched
+    # Unbroken lines can be copied and searched. Under NO_COLOR, bold and dim go too.
+    console.print(Text(text.plain) if console.no_color else text, soft_wrap=True)
 
 
 def _run_lines(run: Run, width: int) -> Iterator[Text]:
@@ -158,7 +159,7 @@ def _evidence_lines(item: Evidence, result: Result) -> Iterator[Text]:
     yield Text.assemble("  ", (f"{item.kind}, {one_line(item.method)}: ", "bold"), wording.finding(item))
     lines = [("detail", wording.detail(item))]
     if item.witness and item.witness != result.witness:
-        lines += wording.witness_lines(item.witness)
+        lines += wording.witness_lines(item.witness, rigorous=item.outcome is not Outcome.SUSPECT)
     yield from _labelled([*lines, *wording.particulars(item), ("trusts", ", ".join(item.trusts))], 4)
     if item.proof and item.outcome is not Outcome.DISMISSED:
         yield from _proof_lines(item.proof)

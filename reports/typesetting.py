@@ -19,6 +19,7 @@ from claimkit.reports import mathml
 from claimkit.reports.wording import printable
 
 LONGEST = 1500  # characters; a longer formula reads better as text, which wraps anywhere
+_PROOF_FORMS = ("finite", "evaluates")
 _NAME = re.compile(r"'[^']*'|(?<![\w.])([^\W\d]\w*)(\()?")
 
 
@@ -96,7 +97,17 @@ def _or_text(text: str, write: Callable[[], str], longest: int = LONGEST) -> Mar
 def _tree(text: str, variables: frozenset[str], definitions: frozenset[str]) -> Expr:
     tree = parse(text, *_scope(text, variables, definitions))
     _require_same(show(tree), text)
-    return tree
+
+    def with_forms(node: Expr) -> Expr:
+        """The parser took these for definitions, since a claim cannot use them."""
+        args, is_form = tuple(map(with_forms, node.args)), node.op == "call" and node.value not in definitions
+        return (
+            Expr(node.value, args)
+            if is_form and node.value in _PROOF_FORMS
+            else Expr(node.op, args, node.value)
+        )
+
+    return with_forms(tree)
 
 
 def _require_same(printed: str, text: str) -> None:

@@ -14,7 +14,7 @@ from claimkit.core.verdict import CONTROLS, Verdict
 # The sign and the meaning of each verdict, in the order in which counts are given.
 VERDICTS = {
     Verdict.PROVED: ("✓", "Its hypotheses can be met, and under them it is defined and true."),
-    Verdict.ARGUED: ("§", "It rests on proved steps, by an argument that no machine checked."),
+    Verdict.ARGUED: ("§", "Its steps are established, but no machine checked the inference."),
     Verdict.SUPPORTED: ("≈", "It, or a step that it rests on, held at every point tried. No proof."),
     Verdict.UNDECIDED: ("?", "It could be neither established nor refuted."),
     Verdict.REFUTED: ("✗", "Its negation is proved, usually by an exact counterexample."),
@@ -27,6 +27,7 @@ OBLIGATIONS = {
     Obligation.DEFINED: "the statement is defined",
     Obligation.TRUE: "the statement is true",
 }
+_GRAVE = (Verdict.REFUTED, Verdict.ILL_POSED, Verdict.ERROR)
 _FINDINGS = {
     Outcome.UNDEFINED: "shown to be undefined",
     Outcome.VACUOUS: "no point is admitted",
@@ -68,7 +69,7 @@ class Tally:
     verdicts: dict[Verdict, int]
     controls: int
     controls_passed: int
-    failures: tuple[Result, ...]
+    failures: tuple[Result, ...]  # those that are wrong, before those that only fall short
 
     @classmethod
     def of(cls, results: Sequence[Result]) -> Tally:
@@ -78,7 +79,7 @@ class Tally:
             {verdict: counts[verdict] for verdict in VERDICTS if counts[verdict]},
             len(controls),
             sum(controls),
-            tuple(result for result in results if not result.passed),
+            tuple(sorted((r for r in results if not r.passed), key=lambda r: r.verdict not in _GRAVE)),
         )
 
     @property
@@ -148,21 +149,28 @@ def point_text(point: Mapping[str, str]) -> str:
     return ", ".join(f"{name} = {value}" for name, value in point.items())
 
 
-def truth(comparison: Comparison) -> str:
-    return {True: "true", False: "false", None: "not decided"}[comparison.holds]
+def truth(comparison: Comparison, rigorous: bool = True) -> str:
+    if comparison.holds is None:
+        return "is not decided"
+    return f"{'is' if rigorous else 'seems'} {'true' if comparison.holds else 'false'}"
 
 
-def comparison_text(comparison: Comparison) -> str:
+def comparison_text(comparison: Comparison, rigorous: bool = True) -> str:
     c = comparison
-    sides = f"left {c.left_value}, right {c.right_value}"
-    return f"{c.left} {c.relation} {c.right} is {truth(c)}: {sides}"
+    return f"{c.left} {c.relation} {c.right} {truth(c, rigorous)}: left {c.left_value}, right {c.right_value}"
 
 
-def witness_lines(witness: Witness) -> list[tuple[str, str]]:
+def comparisons(witness: Witness) -> list[tuple[str, Comparison]]:
+    return [
+        *(("hypothesis", comparison) for comparison in witness.hypotheses),
+        *(("statement", comparison) for comparison in witness.failing),
+        *([("end to end", witness.ends)] if witness.ends else ()),
+    ]
+
+
+def witness_lines(witness: Witness, rigorous: bool = True) -> list[tuple[str, str]]:
     lines = [("at", point_text(witness.point))] if witness.point else []
-    lines += [("hypothesis", comparison_text(comparison)) for comparison in witness.hypotheses]
-    lines += [("statement", comparison_text(comparison)) for comparison in witness.failing]
-    lines += [("end to end", comparison_text(witness.ends))] if witness.ends else []
+    lines += [(label, comparison_text(comparison, rigorous)) for label, comparison in comparisons(witness)]
     lines += [("undefined", witness.undefined)] if witness.undefined else []
     return lines + ([("does hold", witness.holds_on)] if witness.holds_on else [])
 

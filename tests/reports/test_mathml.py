@@ -69,7 +69,8 @@ def reading(markup):
         ("lambda*x_1*gamma(theta2)", "λsub{x 1}Γ(sub{θ 2})"),
         ("normal(0, s)", "𝒩(0,sup{s 2})"),
         ("sin(x) == x + O(x^3, x, 0, 'right')", "sin(x)=x+O(sup{x 3})__as__x→sup{0 +}"),
-        ("finite(x)", "finite(x)"),
+        ("finite(x)", "x_is_finite"),
+        ("unheard_of(x, 1)", "unheard_of(x,1)"),
         ("t['<b>'] == 1", "t[‘<b>’]=1"),
     ],
 )

@@ -5,10 +5,10 @@ import sys
 from dataclasses import replace
 
 from claimkit import Claim, check
-from claimkit.core.evidence import Evidence, Kind, Outcome, Step
+from claimkit.core.evidence import Comparison, Evidence, Kind, Outcome, Step, Witness
 from claimkit.core.result import Reading, Result, Run
 from claimkit.core.verdict import Verdict
-from claimkit.reports import page
+from claimkit.reports import page, terminal
 
 
 def text_of(markup):
@@ -40,6 +40,15 @@ def test_the_page_tells_what_a_referee_needs(run):
         f"sympy {run.versions['sympy']}",
     ):
         assert expected in text
+
+
+def test_an_unconfirmed_violation_is_not_called_false():
+    witness = Witness({"x": "1"}, failing=(Comparison("f(x)", "<", "1", "2 +/- 1e-9", "1", False),))
+    suspect = Evidence(Kind.NUMERIC, "mpmath", Outcome.SUSPECT, witness=witness)
+    result = Result("a", Verdict.UNDECIDED, False, evidence=(suspect,))
+    for text in (text_of(page.fragment(result)), terminal.plain(result)):
+        assert "seems false" in text
+        assert "is false" not in text
 
 
 def test_long_definitions_are_given_once_and_linked():

@@ -36,12 +36,23 @@ def test_the_terminal_puts_failures_first_and_counts_controls_apart(run):
     assert is_inert(text)
 
 
+def test_a_wrong_claim_is_listed_before_one_that_only_falls_short():
+    failures = [Result("a", Verdict.UNDECIDED, False), Result("b", Verdict.REFUTED, False)]
+    assert [result.id for result in wording.Tally.of(failures).failures] == ["b", "a"]
+
+
 def test_one_claim_in_the_terminal(results):
     assert "from mpmath import" in terminal.plain(results["draft.log"])
     assert "not machine-checked" in terminal.plain(results["draft.main"])
     proved = terminal.plain(results["draft.jordan"])
     for step in (step for item in results["draft.jordan"].evidence for step in item.proof):
         assert step.goal in proved
+
+
+@pytest.mark.parametrize(("environment", "plain"), [({}, False), ({"NO_COLOR": "1"}, True)])
+def test_a_terminal_is_plain_under_no_color(results, environment, plain):
+    options = {"force_terminal": True, "color_system": "standard", "_environ": environment}
+    assert is_inert(printed(terminal.print_claim, results["draft.log"], **options)) is plain
 
 
 def test_a_terminal_that_has_only_ascii():
