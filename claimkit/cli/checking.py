@@ -116,8 +116,9 @@ def check(
     results = tuple(session.results[name] for name in ids)
     read = {result.document for result in results}
     tables = files_of(tree for name in ids for tree in session.claims[name].data.values())
-    data = {
-        table.path: Source(selection.shown(table.path), table.sha256, credit=table.credit) for table in tables
+    data = {  # one file may be reached by two paths
+        Path(table.path).resolve(): Source(selection.shown(table.path), table.sha256, credit=table.credit)
+        for table in tables
     }
     return Run(
         claims=results,
