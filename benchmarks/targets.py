@@ -62,7 +62,9 @@ class Measurement:
 
 def timed(*command: str) -> float:
     start = time.perf_counter()
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    run = subprocess.run(command, capture_output=True, text=True)
+    if run.returncode not in (0, 1):
+        sys.exit(run.stderr)
     return time.perf_counter() - start
 
 
@@ -130,7 +132,7 @@ def again(_: argparse.Namespace) -> Iterator[Row]:
     (original,) = (ROOT / "claims").glob("mean?field*.toml")
     path = Path(shutil.copy(original, original.name))
     text, command = path.read_text(), (CLAIMKIT, "check", str(path), "--json", "run.json")
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=False)
+    timed(*command)
     ratio, shown = against_import(lambda: timed(*command))
     yield Row("The mean-field document again, against that import", shown, "at most 3 ×", ratio <= 3)
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import Protocol
 
 from claimkit.engine import jobs
@@ -19,8 +21,13 @@ class Executor(Protocol):
         """Abandons the jobs that have not finished."""
 
 
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+def cores(quota: Path = Path("/sys/fs/cgroup/cpu.max")) -> int:
+    """A container may see many more cores than it may use, and claims that share one run out of time."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    with suppress(OSError, ValueError):
+        allowed, period = map(int, quota.read_text().split())
+        count = min(count, max(allowed // period, 1))
+    return count
 
 
 class LocalExecutor:

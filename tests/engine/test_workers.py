@@ -11,6 +11,7 @@ from claimkit.core.evidence import Outcome
 from claimkit.core.expr import ONE, Expr, var
 from claimkit.core.problem import Problem
 from claimkit.engine import jobs
+from claimkit.engine.executors import cores
 
 
 def about(name, id=None):
@@ -120,3 +121,11 @@ def test_a_deep_tree_reaches_the_worker():
         term = Expr("+", (term, ONE))
     problem, _ = jobs.unpack(jobs.pack(Problem(holds=(term > 0,))))
     assert problem.holds[0].args[0] is term
+
+
+def test_the_cores_are_those_that_a_container_may_use(tmp_path):
+    quota = tmp_path / "cpu.max"
+    visible = cores(quota)
+    for text, expected in [("max 100000", visible), ("50000 100000", 1), ("999900000 100000", visible)]:
+        quota.write_text(text)
+        assert cores(quota) == expected
