@@ -15,7 +15,7 @@ class _Inexact(Balls):
 
     def reduced(self, row: Sequence[Ball], factor: Ball, other: Sequence[Ball]) -> list[Ball]:
         result = [a - factor * b for a, b in zip(row, other, strict=False)]
-        settle(ball(sum(result)))  # Unknown unless all are finite
+        settle(sum(result, arb(0)))  # Unknown unless all are finite
         return result
 
 
@@ -30,7 +30,7 @@ def eliminate(op: str, rows: list[list[Ball]]) -> Ball | None:
     # Whatever unit lower triangular X is, X M X^T has the leading minors of M, and so its pivots.
     if (nearly := _diagonaliser(symmetric)) is not None:
         symmetric = nearly * symmetric * nearly.transpose()
-    entries = symmetric.tolist()
+    entries: list[list[Ball]] = [list(row) for row in symmetric.tolist()]
     for i, row in enumerate(entries):
         for j in range(i):
             entries[j][i] = row[j]

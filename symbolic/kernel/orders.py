@@ -64,4 +64,4 @@ def no_upper_limit(goal: Goal, premises: Premises, pause: Pause) -> None:
     """A body that is undefined near the point has no upper limit."""
     require(goal.formula.op == "not" and goal.formula.args[0].op in ("finite", "evaluates"))
     limit = plain(goal.formula.args[0].args[0])
-    require(one_sided(premises, limit, *sides_of(limit), pause=pause) is None)
+    require(one_sided(premises, limit, sides_of(limit)[0], pause) is None)

@@ -26,7 +26,7 @@ def claims():
         ("pruning.bound.floor", "15/", "14.1/"),
         ("pruning.sparsity", "first(1, width)", "first(2, width)"),
         ("penguins.record-58", "40.6", "40.5"),
-        ("penguins.argmax", "0.4938", "0.4939"),
+        ("penguins.complete", "342", "343"),
     ],
 )
 def test_a_changed_constant_is_caught(claims, name, old, new):
