@@ -65,30 +65,44 @@ def _end(end: Expr, body: Body) -> Real:
 def _factor(term: Expr, body: Body) -> tuple[Expr, Expr]:
     """The body as a constant times the rest. Constants leave inner integrals too, which may free those."""
 
-    def split(node: Expr, within: Expr) -> tuple[list[Expr], list[Expr]]:
-        _, variable, *ends = within.args
-        if variable.value not in node.free:
+    def split(node: Expr, name: str, radii: set[Expr]) -> tuple[list[Expr], list[Expr]]:
+        if name not in node.free:
             return [node], []
         if node.op == "*":
-            (a, b), (c, d) = (split(arg, within) for arg in node.args)
+            (a, b), (c, d) = (split(arg, name, radii) for arg in node.args)
             return a + c, b + d
-        if node.op == "/" and variable.value not in node.args[1].free:
-            constant, varying = split(node.args[0], within)
+        if node.op == "/" and name not in node.args[1].free:
+            constant, varying = split(node.args[0], name, radii)
             return [*constant, 1 / node.args[1]], varying
         if node.op == "integral":
-            outer, inner = split(node.args[0], node)
+            variable = node.args[1]
+            outer, inner = split(node.args[0], variable.value, radii - {variable} | _radius(node))
             if outer and inner:
                 freed = make("integral", total(inner, "*"), *node.args[1:])
-                return split(total([*outer, freed], "*"), within)
-        homogeneous = node.op == "abs" or (node.op in ("min", "max") and node.args[1] is ZERO)
-        if homogeneous and all(end is OO or (end.op == "num" and end.value >= 0) for end in ends):
-            constant, varying = split(node.args[0], within)
-            if constant and varying == [variable]:  # as a radius leaves relu(r*cos(s))
-                return [make(node.op, total(constant, "*"), *node.args[1:])], varying
+                return split(total([*outer, freed], "*"), name, radii)
+        if node.op == "abs" or (node.op in ("min", "max") and node.args[1] is ZERO):
+            factors = list(_factors(node.args[0]))
+            if leaving := [factor for factor in factors if factor in radii]:  # as r does from relu(r*cos(s))
+                rest = total((factor for factor in factors if factor not in radii), "*")
+                return split(total([*leaving, make(node.op, rest, *node.args[1:])], "*"), name, radii)
         return [], [node]
 
-    constant, varying = split(body.term, term)
+    constant, varying = split(body.term, body.variable.value, _radius(term))
     return total(constant, "*"), total(varying, "*")
+
+
+def _radius(integral: Expr) -> set[Expr]:
+    """The variable of the integral, if it is plainly never negative."""
+    _, variable, *ends = integral.args
+    return {variable} if all(end is OO or (end.op == "num" and end.value >= 0) for end in ends) else set()
+
+
+def _factors(node: Expr) -> Iterator[Expr]:
+    if node.op == "*":
+        for arg in node.args:
+            yield from _factors(arg)
+    else:
+        yield node
 
 
 def between(term: Expr, body: Body, low: Real, high: Real) -> Estimate:

@@ -112,6 +112,7 @@ def test_a_binder_has_its_value_within_its_error(text, exact):
         ("expectation(relu(u[1])*abs(u[2]), u, normal(zeros(2), 1))", "1/pi"),
         ("integral(integral(relu(r*(s - 1)), r, -1, 2), s, 0, 3)", "17/4"),
         ("integral(integral(relu(r*(s - 1)), r, 0, 2), s, 0, 3)", "4"),
+        ("integral(integral(relu(r*(s - 1)), s, 0, 3), r, 0, 2)", "4"),
         ("limit(1/log(x), x, oo) + 1", "1"),
     ],
 )
