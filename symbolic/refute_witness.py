@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
@@ -15,21 +15,16 @@ from claimkit.core.evaluate import Diverges, Scope, Undefined, Unknown
 from claimkit.core.evidence import Comparison, Witness
 from claimkit.core.expr import (
     RELATIONS,
-    ZERO,
     Expr,
     all_of,
     conjuncts,
-    eq,
     is_infinite,
     negate,
     num,
     substitute,
 )
-from claimkit.core.lower import lower
-from claimkit.core.parser import parse
 from claimkit.core.printer import show
 from claimkit.core.problem import Point, Problem, Root
-from claimkit.core.syntax import Statement
 from claimkit.core.task import Deadline
 from claimkit.numeric.balls import BALLS, Ball, ball, fraction, precisions, scope_at
 from claimkit.numeric.candidates.programs import Meter, Program, Spent, is_dear
@@ -58,11 +53,6 @@ def value_text(value: Expr) -> str:
     plain, scientific = f"{decimal:f}", f"{decimal:e}".replace("e+", "e")
     shortest = plain if len(plain) <= len(scientific) + 4 else scientific
     return shortest if len(shortest) < len(written) else written
-
-
-def read_point(texts: Mapping[str, str]) -> Point:
-    equations = lower(Statement(holds=tuple(eq(parse(text), ZERO) for text in texts.values()))).holds
-    return {name: equation.args[0] for name, equation in zip(texts, equations, strict=True)}
 
 
 @dataclass(frozen=True)

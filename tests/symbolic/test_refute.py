@@ -10,10 +10,11 @@ from claimkit.core.functions import cos, floor
 from claimkit.core.problem import Root
 from claimkit.core.task import Deadline, Task
 from claimkit.core.verdict import Verdict, decide
+from claimkit.numeric.witnesses import read_point
 from claimkit.symbolic import refute, refute_region
 from claimkit.symbolic.kernel import obligations
 from claimkit.symbolic.prover import Prover
-from claimkit.symbolic.refute_witness import read_point, value_text
+from claimkit.symbolic.refute_witness import value_text
 
 POSITIVE, WHOLE = "(0, oo)", "integer [1, oo)"
 
