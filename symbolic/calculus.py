@@ -41,6 +41,7 @@ from claimkit.symbolic.terms import SUMS, WAVES, Reader, Term, joined, mentions,
 
 Part = tuple[Expr, Proof]  # a factor, and a proof of the value of what it multiplies
 Remainder = Callable[["Search", list[Term]], Sequence[Part] | None]
+_MOST_SYMPY_SECONDS = 5
 MOST_CASES = 10  # conditions that are split on, one within the other
 
 
@@ -88,6 +89,22 @@ class Search:
         if self.proves(negate(condition)):
             return False
         raise Undecided(condition)
+
+    def in_order(self, first: Expr, second: Expr) -> bool:
+        """True if first <= second is proved, and False if first >= second is."""
+        if self.proves(first >= second):
+            return False
+        if self.proves(first <= second):
+            return True
+        condition = self._solved(
+            first <= second
+        )  # always split the same way, so that no single point is left
+        raise Undecided(make(">=", *condition.args) if condition.args[0].op == "var" else condition)
+
+    def guess(self, key: object, compute: Callable[[], Expr]) -> Expr | None:
+        """An answer from SymPy, which is asked only once."""
+        seconds = min(_MOST_SYMPY_SECONDS, self.attempt.prover.deadline.left / 5)
+        return self.attempt.remembered(key, lambda: guess(compute, seconds))
 
     def over(self, body: Expr) -> Expr:
         """The same kind of binder, over the same range."""
@@ -140,6 +157,18 @@ class Search:
             facts = assuming((), *(substitute(fact, forced) for fact in self.attempt.facts))
             if proof := self.solve(substitute(self.binder, forced), facts):
                 yield self.conclude(value(proof), logic.substitution, forced)
+            return
+        # The same binder comes back with another name for its variable, from normal forms.
+        shape = (
+            "binder",
+            substitute(self.body, {self.x.value: var("?")}),
+            self.binder.op,
+            self.low,
+            self.high,
+        )
+        if (original := self.attempt.remembered(shape, lambda: self.over(self.body))) is not self.binder:
+            proof = self.solve(original)
+            yield proof and self.combine([(ONE, proof)])
             return
         try:
             yield first(tries(self))
@@ -257,7 +286,8 @@ class Search:
         found: list[Term] = []
         for kind, fraction in self.by_kind(terms, self.is_rational):
             if any(base.op in SUMS for term in self.reader.read(fraction) for base in term.powers):
-                fraction = self.attempt.remembered(("apart", fraction), partial(_apart, fraction, self.x))
+                apart = self.guess(("apart", fraction), partial(_apart, fraction, self.x))
+                fraction = fraction if apart is None else apart
             found += [self.reader.times(kind, term) for term in self.reader.read(fraction)]
         return self.reader.merged(found)
 
@@ -318,5 +348,4 @@ def _apart(fraction: Expr, x: Expr) -> Expr:
 
     from claimkit.symbolic.translate import from_sympy_tree, to_sympy
 
-    found = guess(lambda: from_sympy_tree(sympy.apart(to_sympy(fraction), to_sympy(x))), 1)
-    return fraction if found is None else found
+    return from_sympy_tree(sympy.apart(to_sympy(fraction), to_sympy(x)))

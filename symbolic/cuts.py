@@ -33,7 +33,7 @@ def _is_inside(search: Search, root: Expr) -> bool:
     sides = [
         (a, b) for a, b in ((search.low, root), (root, search.high)) if not (is_infinite(a) or is_infinite(b))
     ]
-    return not any(search.proves(a >= b) for a, b in sides) and all(search.decided(a <= b) for a, b in sides)
+    return not any(search.proves(a >= b) for a, b in sides) and all(search.in_order(*side) for side in sides)
 
 
 def _is_zero(search: Search, coefficient: Expr) -> bool:

@@ -49,7 +49,7 @@ def _tries(search: Search) -> Tries:
     if bounded and search.attempt.holds(eq(low, high)):
         yield search.conclude(ZERO, integrals.empty_range)
     if low is OO or high is MINUS_OO or (bounded and not search.proves(low <= high)):
-        backwards = low is not high and (not bounded or search.decided(low >= high))
+        backwards = low is not high and (not bounded or not search.in_order(low, high))
         if proof := backwards and search.solve(make("integral", *search.binder.args[:2], high, low)):
             yield search.conclude(
                 search.sum_of([(-ONE, value(proof))]), integrals.reversed_ends, value(proof)
@@ -71,12 +71,12 @@ def _tries(search: Search) -> Tries:
         yield from (proof for proof in _by_substitution(search) if not _is_obscure(proof))
         yield from _in_halves(search)
         yield from convergence.divergence(search)
+        yield from _by_shifting(search)
+        yield from _by_symmetry(search)
     if depth >= 2 * BRANCH:  # after quadrature has had its turn
         for primitive in Primitives(search).by_sympy(body):
             yield _by_primitive(search, primitive)
         yield from _by_substitution(search)
-        yield from _by_shifting(search)
-        yield from _by_symmetry(search)
 
 
 def _is_obscure(proof: Proof | None) -> bool:
@@ -297,13 +297,10 @@ def _by_shifting(search: Search) -> Tries:
 
 
 def _by_symmetry(search: Search) -> Tries:
-    mirrored = search.of(integrals.mirrored(search.binder))
-    mean, notes = search.reader.simplify(mirrored.body), search.attempt.prover.notes
-    if notes.get("mirroring") or search.reader.simplify(mean - search.body) is ZERO:
+    if is_infinite(search.low) != is_infinite(search.high):
         return
-    notes["mirroring"] = True
-    try:
+    mirrored, simplify = search.of(integrals.mirrored(search.binder)), search.reader.simplify
+    mean = simplify(mirrored.body)
+    if mean.size <= simplify(search.body).size + 4 and simplify(mean - search.body) is not ZERO:
         proof = mirrored.rewritten(mean)
-    finally:
-        del notes["mirroring"]
-    yield proof and search.conclude(value(proof), integrals.symmetry)
+        yield proof and search.conclude(value(proof), integrals.symmetry)

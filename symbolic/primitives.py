@@ -4,18 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 from claimkit.core.derivative import NoDerivative, derivative
 from claimkit.core.expr import ONE, PI, ZERO, Expr, replace, subterms, total
 from claimkit.core.functions import absolute, atan, cos, erf, exp, log, sin, sqrt
 from claimkit.symbolic.calculus import Search
 from claimkit.symbolic.kernel.proof import Declined, require
-from claimkit.symbolic.patience import guess
 from claimkit.symbolic.terms import SUMS, WAVES, Term, natural, whole
 
 _SIMPLER_WHEN_DERIVED = ("log", "atan", "asin", "acos", "erf", "asinh", "atanh")
 _MOST_NESTED = 6
-_SYMPY_SECONDS = 1.5
 
 
 class Primitives:
@@ -152,7 +151,7 @@ class Primitives:
             )
             for name in integrand.free | self.x.free
         }
-        x, attempt = symbols[self.x.value], self.search.attempt
+        x = symbols[self.x.value]
 
         def integrate(by_hand: bool) -> Expr:
             f = to_sympy(integrand, symbols)
@@ -165,9 +164,8 @@ class Primitives:
             return from_sympy_tree(found)
 
         for by_hand in (False, True):
-            seconds = min(_SYMPY_SECONDS, attempt.prover.deadline.left / 4)
             key = ("sympy", by_hand, integrand, tuple(symbols.values()))
-            found = attempt.remembered(key, lambda: guess(lambda: integrate(by_hand), seconds))  # noqa: B023
+            found = self.search.guess(key, partial(integrate, by_hand))
             if found is not None:
                 logs = (node for node in subterms(found) if node.op == "log")
                 yield replace(found, {node: self._log(node.args[0]) for node in logs})

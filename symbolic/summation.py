@@ -11,7 +11,6 @@ from claimkit.symbolic.attempt import BRANCH, Attempt, Tries, first
 from claimkit.symbolic.calculus import Part, Search, value
 from claimkit.symbolic.kernel import infinite_sums
 from claimkit.symbolic.kernel.proof import Declined, Proof
-from claimkit.symbolic.patience import guess
 from claimkit.symbolic.terms import Term, natural, whole
 
 _MOST_SHIFT = 4
@@ -132,9 +131,7 @@ def _primitives(search: Search) -> Iterator[Expr]:
         if shifted := _shifted(search, [(c, Term(ONE, powers).expr) for c, powers in reader.read(body)]):
             yield total(weight * part for weight, part in shifted)
     if search.attempt.depth >= 2 * BRANCH:
-        found = search.attempt.remembered(
-            ("gosper", search.binder), lambda: guess(lambda: _gosper(search), 1)
-        )
+        found = search.guess(("gosper", search.binder), lambda: _gosper(search))
         if found is not None:
             yield found
 
