@@ -14,7 +14,7 @@ from claimkit.core.problem import Problem
 from claimkit.core.task import Lemma, OutOfTime, Task
 from claimkit.engine import workers
 from claimkit.engine.fingerprint import nodes_of
-from claimkit.engine.stages import STAGES, Stage, allowance, modules_of
+from claimkit.engine.stages import STAGES, Stage, allowance, briefly, modules_of
 
 GRACE = 0.5  # seconds between the end of a method's time and its being killed
 
@@ -27,6 +27,7 @@ class Job:
     seed: int = 0
     memory: int = workers.MEMORY
     stages: tuple[Stage, ...] = STAGES
+    brief: bool = False  # the claim is pinned below `proved`, so long searches would be in vain
 
 
 @dataclass
@@ -57,6 +58,8 @@ def run(job: Job, stop: threading.Event | None = None) -> Work:
     for index, stage in enumerate(job.stages if job.statement else ()):
         if stage.is_wanted(work.evidence):
             seconds = allowance(job.stages, index, budget=job.seconds, used=work.seconds)
+            if job.brief:
+                seconds = min(seconds, briefly(stage, work.evidence, budget=job.seconds))
             arguments = (stage.method, job.statement, seconds, job.seed, tuple(work.evidence))
             call = workers.Call(f"{__name__}:_apply", arguments, seconds + GRACE, job.memory, stop=stop)
             work.evidence += _gather(call, stage.kind, stage.name)

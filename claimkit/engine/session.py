@@ -119,7 +119,8 @@ class Session:
     def _start(self, claim: Claim) -> tuple[_Started, jobs.Job | None]:
         problem, settings = problem_of(claim), self.settings
         seconds = settings.timeout / (2 if problem and claim.check else 1)
-        job = jobs.Job(None, None, float(seconds), settings.seed, settings.memory, settings.stages)
+        brief = claim.expect in (Verdict.ARGUED, Verdict.SUPPORTED) and not settings.strict
+        job = jobs.Job(None, None, float(seconds), settings.seed, settings.memory, settings.stages, brief)
         key, stored, faults = "", None, []
         if problem:
             lemmas = self.lemmas_of(claim)

@@ -17,6 +17,7 @@ class Stage:
     share: float
     longest: float = math.inf  # seconds
     after_failure: bool = True  # whether it runs once the claim is refuted or ill-posed
+    may_be_brief: bool = True  # for a claim whose author expects no proof
 
     def is_wanted(self, earlier: Sequence[Evidence]) -> bool:
         failures = (Outcome.REFUTED, Outcome.UNDEFINED, Outcome.VACUOUS)
@@ -26,7 +27,7 @@ class Stage:
 # The numeric check comes before the prover, so that a claim which defeats the prover still has its evidence.
 STAGES = (
     Stage("quick search", Kind.SYMBOLIC, "claimkit.symbolic.refute:quick", 10),
-    Stage("mpmath", Kind.NUMERIC, "claimkit.numeric.sampling:sample", 22),
+    Stage("mpmath", Kind.NUMERIC, "claimkit.numeric.sampling:sample", 22, may_be_brief=False),
     Stage("prover", Kind.SYMBOLIC, "claimkit.symbolic.prove:prove", 38, after_failure=False),
     Stage("thorough search", Kind.SYMBOLIC, "claimkit.symbolic.refute:thorough", 22),
     Stage("sympy", Kind.SYMBOLIC, "claimkit.symbolic.opinion:opinion", 5, longest=3),
@@ -48,6 +49,12 @@ def allowance(stages: Sequence[Stage], index: int, *, budget: float, used: float
     of_rest = (budget - used) * stage.share / sum(later.share for later in stages[index:])
     of_whole = budget * stage.share / sum(each.share for each in stages)
     return min(max(of_rest, of_whole / 2), stage.longest)
+
+
+def briefly(stage: Stage, earlier: Sequence[Evidence], *, budget: float) -> float:
+    """The most seconds for a stage when no proof is expected. A suspect point lifts the limit."""
+    suspect = any(item.outcome is Outcome.SUSPECT for item in earlier)
+    return budget / 40 if stage.may_be_brief and not suspect else math.inf
 
 
 def modules_of(stages: Sequence[Stage]) -> list[str]:

@@ -52,7 +52,7 @@ class _Server:
     def __init__(self) -> None:
         if not hasattr(os, "fork"):
             raise ClaimkitError("claimkit needs Linux or macOS; on Windows, run it under WSL")
-        ours, theirs = socket.socketpair()
+        ours, theirs = _socket_pair()
         output = None if os.environ.get("CLAIMKIT_DEBUG") else subprocess.DEVNULL
         with theirs:
             self.process = subprocess.Popen(
@@ -64,18 +64,18 @@ class _Server:
                 env=os.environ | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONHASHSEED": "0"},
                 start_new_session=True,  # Ctrl-C is for the client, which then closes the socket
             )
-        self.control = _connection(ours)
+        self.control = ours
         self.lock = threading.Lock()
 
     def fork(self, memory: int, modules: list[str]) -> _Worker:
-        ours, theirs = socket.socketpair()
+        ours, theirs = _socket_pair()
         with self.lock, theirs:
             try:
                 self.control.send(("load", modules))
                 self.control.send(("fork", memory))
                 send_handle(self.control, theirs.fileno(), self.process.pid)
                 os.set_blocking(self.control.fileno(), True)  # a default time-out has just undone this
-                return _Worker(self, self.control.recv(), _connection(ours), memory)
+                return _Worker(self, self.control.recv(), ours, memory)
             except BaseException:
                 ours.close()
                 self.control.close()  # an answer may be on its way, and would be taken for the next one
@@ -100,9 +100,11 @@ class _Server:
             self.process.wait(5)
 
 
-def _connection(end: socket.socket) -> Connection:
-    end.setblocking(True)  # whatever default time-out the program has set
-    return Connection(end.detach())
+def _socket_pair() -> tuple[Connection, socket.socket]:
+    ours, theirs = socket.socketpair()
+    for end in (ours, theirs):
+        end.setblocking(True)  # whatever default time-out the program has set
+    return Connection(ours.detach()), theirs
 
 
 @dataclass

@@ -78,3 +78,21 @@ def test_the_examples_of_the_manual(tmp_path, monkeypatch):
     assert attempted > 20
     assert not failed
     assert all(f"`{name}" in page.read_text() for name in claimkit.__all__)
+
+
+def test_what_a_worker_did_before_changes_no_result():
+    statements = [
+        "x^2 >= 0",
+        "x^3 <= 100*x + 7",
+        "x/x == 1",
+        "exp(x) >= 1 + x",
+        "sin(x) < 1/2",
+        "abs(x) >= x",
+    ]
+    claims = [Claim(f"c{n}", forall={"x": "real"}, holds=text) for n, text in enumerate(statements)]
+    forward, backward = (
+        {id: (result.verdict, result.counterexample) for id, result in results.items()}
+        for results in (check(claims, jobs=1, timeout=120), check(claims[::-1], jobs=3, timeout=120))
+    )
+    assert forward == backward
+    assert {verdict for verdict, _ in forward.values()} == {"proved", "refuted", "ill-posed"}

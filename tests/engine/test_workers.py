@@ -10,7 +10,7 @@ from claimkit import Claim, Verdict
 from claimkit.core.evidence import Outcome
 from claimkit.core.expr import ONE, Expr, var
 from claimkit.core.problem import Problem
-from claimkit.engine import jobs
+from claimkit.engine import jobs, workers
 from claimkit.engine.executors import cores
 
 
@@ -98,6 +98,7 @@ def test_a_forked_program_gets_workers_of_its_own(staged):
 
 
 def test_a_default_socket_time_out_does_not_reach_the_workers(staged):
+    workers.shut_down()
     socket.setdefaulttimeout(0.001)
     try:
         result = staged([about("segfault")], ["misbehaves", "holds"])["segfault"]
