@@ -7,14 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
+from flint import ctx
+
 from claimkit.core.definedness import defined
 from claimkit.core.errors import ClaimkitError
-from claimkit.core.evaluate import Undefined
+from claimkit.core.evaluate import Undefined, Unknown
 from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome, Witness
 from claimkit.core.expr import LIMITS, ZERO, Expr, all_of, implies, substitute, subterms
 from claimkit.core.problem import Point
 from claimkit.core.task import Deadline, Task
-from claimkit.numeric.balls import decide
+from claimkit.numeric.balls import scope_at
 from claimkit.numeric.candidates.existence import example, points_without_example
 from claimkit.numeric.candidates.hazards import hazards
 from claimkit.numeric.candidates.programs import is_dear
@@ -50,7 +52,8 @@ _THOROUGH = _Effort(work=2_500_000, guesses=6, seconds_a_guess=1.5, most_seconds
 def quick(task: Task) -> Iterator[Evidence]:
     """Tries special values, for a point where the claim is undefined and then for one where it is false."""
     case = _Case(task, _QUICK)
-    found = case.undefined_among(case.search_for_undefined(1).quickly())
+    candidates = case.search_for_undefined(1).quickly()
+    found = case.undefined_among(filter(lambda candidate: not _merely_unevaluated(candidate), candidates))
     if task.problem.exists:
         found = found or case.refuted_among(case.without_example(3))
     else:
@@ -84,7 +87,7 @@ class _Case:
 
     def __init__(self, task: Task, effort: _Effort) -> None:
         self.task, self.problem, self.effort = task, task.problem, effort
-        self.deadline = Deadline(task.seconds)
+        self.deadline = self._last_clock = Deadline(task.seconds)
         self.suspicions: list[Evidence] = []
         self._hazards = hazards(task.problem)
         self._asked: set[Goal] = set()
@@ -106,12 +109,14 @@ class _Case:
                 candidates = self.without_example(150)
             else:
                 search = self.search_for_false()
-                candidates = chain(search.thoroughly(), self._models(search), self._unevaluated())
+                early, late = self._unsettled()
+                candidates = chain(early, search.thoroughly(), self._models(search), late)
             if found := self.refuted_among(candidates):
                 yield found
 
     def _clock(self, share: float) -> Deadline:
-        return Deadline(share * min(self.deadline.left, self.effort.most_seconds))
+        self._last_clock = Deadline(share * min(self.deadline.left, self.effort.most_seconds))
+        return self._last_clock
 
     def search_for_undefined(self, share: float) -> Search:
         work = self.effort.work * share * min(len(self._hazards), 3) / 2
@@ -131,15 +136,24 @@ class _Case:
                 if point := smt.model([*ranges, target.formula], target.names, seconds=seconds):
                     yield from search.checked(target, point, "z3")
 
-    def _unevaluated(self) -> Iterator[Candidate]:
-        """The plainest points at which balls cannot settle the claim, though the prover may."""
-        problem = self.problem
+    def _unsettled(self) -> tuple[list[Candidate], list[Candidate]]:
+        """The plainest points that balls cannot settle, though the prover may: some to try first, some last.
+
+        They go first if balls give no value at any of them, since the search is then blind.
+        """
+        problem, valueless, close = self.problem, [], []
         if problem.forall and not is_dear(problem.conclusion):
-            return
-        for candidate in islice(admitted_points(problem, 3, self.deadline), 3):
-            with suppress(Undefined):
-                if decide(problem.conclusion, candidate.point, most_bits=64) is None:
-                    yield replace(candidate, certain=False, method="plain values")
+            return [], []
+        points = list(islice(admitted_points(problem, 3, self.deadline), 3))
+        for candidate in (replace(point, certain=False, method="plain values") for point in points):
+            try:
+                with ctx.workprec(64), suppress(Undefined):
+                    if scope_at(candidate.point).truth(problem.conclusion) is None:
+                        close.append(candidate)
+            except Unknown:
+                valueless.append(candidate)
+        blind = len(valueless) == len(points) and not _has_limit(problem.conclusion)
+        return (valueless, []) if blind else ([], valueless + close)
 
     def undefined_among(self, candidates: Iterable[Candidate]) -> Evidence | None:
         return self._first_confirmed(candidates, Outcome.UNDEFINED)
@@ -172,9 +186,8 @@ class _Case:
         # The prover would look for closed forms first, though the search has seen that balls are enough.
         enclosed = candidate.certain and is_dear(goal.formula)
         proof = evaluation(goal, lambda *_: None, 256) if enclosed else None
-        proof = proof or self._prove(
-            goal, self.effort.most_seconds if generous else self.effort.seconds_a_guess
-        )
+        seconds = self.effort.most_seconds if generous else self.effort.seconds_a_guess
+        proof = proof or self._prove(goal, min(seconds, self.deadline.left * (0.7 if generous else 0.5)))
         if proof is None and not self._is_clear(candidate, outcome):
             return None
         culprit = self._hazards.get(candidate.target) if candidate.target else None
@@ -194,11 +207,10 @@ class _Case:
             return False
         if outcome is Outcome.UNDEFINED:  # a function may well have a derivative where a part has a kink
             return self._hazards[candidate.target].op != "diff"
-        if any(node.op in LIMITS for node in subterms(candidate.target.formula)):  # only guessed
-            return all(complexity(value) < 2 for value in candidate.point.values()) and not self._dismissal(
-                candidate.point
-            )
-        return True
+        far_out = any(complexity(value) > 2 for value in candidate.point.values())
+        if far_out and _has_limit(candidate.target.formula):  # whose value is only estimated
+            return False
+        return candidate.root is not None or not self._dismissal(candidate.point)
 
     def _prove(self, goal: Goal, seconds: float) -> Proof | None:
         return Prover(Deadline(min(seconds, self.deadline.left))).prove(goal)
@@ -231,8 +243,20 @@ class _Case:
         return self._prove(Goal((), formula), self.effort.seconds_a_guess)
 
     def nothing_found(self) -> Evidence:
-        detail = "found no counterexample" + (" in the time allowed" if self.deadline.left <= 0 else "")
+        detail = "found no counterexample" + (" in the time allowed" if self._last_clock.left <= 0 else "")
         return Evidence(Kind.NUMERIC, "counterexample search", Outcome.INCONCLUSIVE, detail)
+
+
+def _merely_unevaluated(candidate: Candidate) -> bool:
+    """Whether its only fault is that balls cannot enclose an integral or series with parameters."""
+    if candidate.certain or candidate.target is None or not candidate.point:
+        return False
+    goal = candidate.target.goal
+    return goal.op == "not" and goal.args[0].op == "finite" and goal.args[0].args[0].op not in LIMITS
+
+
+def _has_limit(formula: Expr) -> bool:
+    return any(node.op in LIMITS for node in subterms(formula))
 
 
 def _point_of(witness: Witness) -> Point | None:

@@ -13,7 +13,7 @@ from claimkit.numeric.candidates.equations import TURN, solutions
 from claimkit.numeric.candidates.probe import Probe, Spot, as_ball
 from claimkit.numeric.candidates.programs import Truth, constant
 from claimkit.numeric.candidates.targets import Target, ridges
-from claimkit.numeric.candidates.values import admits, complexity, ladder, tidy
+from claimkit.numeric.candidates.values import admits, complexity, extremes, ladder, tidy
 
 
 def landmarks(target: Target, axis: Variable, *, deep: bool) -> list[Expr]:
@@ -42,8 +42,13 @@ def columns(target: Target, *, deep: bool) -> list[tuple[Expr, ...]]:
     return found
 
 
-def combinations(values: Sequence[Sequence[Expr]], random: Random) -> Iterator[tuple[Expr, ...]]:
-    """Early values before late ones, taking turns with random choices, in which coordinates often agree."""
+def combinations(
+    values: Sequence[Sequence[Expr]], random: Random, patience: int = 0
+) -> Iterator[tuple[Expr, ...]]:
+    """Early values before late ones, taking turns with random choices, in which coordinates often agree.
+
+    The random ones start after `patience` turns.
+    """
     if len(values) <= 1 or not all(values):
         yield from product(*values)
         return
@@ -52,7 +57,7 @@ def combinations(values: Sequence[Sequence[Expr]], random: Random) -> Iterator[t
         yield ordered
         if turn < 12:
             yield tuple(column[min(turn, len(column) - 1)] for column in values)
-        for _ in range(2):
+        for _ in range(2 if turn >= patience else 0):
             reach = random.choice((4, 10, 30, 1000))
             drawn: list[Expr] = []
             for column, member in zip(values, members, strict=True):
@@ -75,7 +80,8 @@ def on_grid(probe: Probe, random: Random, *, deep: bool) -> Iterator[Spot]:
     values = columns(target, deep=deep)
     special = {end for axis in target.axes for end in (axis.low, axis.high)}
     special.update(value for column in values for value in column[:8])
-    for free in chain(_one_landmark_each(target, values) if deep else (), combinations(values, random)):
+    ordered = combinations(values, random, patience=12 if probe.is_dear else 0)
+    for free in chain(_one_axis_astray(probe, values) if deep else (), ordered):
         probe.meter.spend(3 * len(free))
         if free in seen:
             continue
@@ -88,12 +94,12 @@ def on_grid(probe: Probe, random: Random, *, deep: bool) -> Iterator[Spot]:
                 yield spot
 
 
-def _one_landmark_each(target: Target, values: Sequence[Sequence[Expr]]) -> Iterator[tuple[Expr, ...]]:
-    """These come first, since a dear formula gets too few evaluations to reach them by combination."""
-    if len(values) > 1 and all(values):
+def _one_axis_astray(probe: Probe, values: Sequence[Sequence[Expr]]) -> Iterator[tuple[Expr, ...]]:
+    """A dear formula gets too few evaluations to reach landmarks and extremes by combination."""
+    if probe.is_dear and len(values) > 1 and all(values):
         plain = tuple(column[0] for column in values)
-        for index, axis in enumerate(target.free_axes):
-            for value in landmarks(target, axis, deep=False):
+        for index, axis in enumerate(probe.target.free_axes):
+            for value in (*extremes(axis), *landmarks(probe.target, axis, deep=False)):
                 yield (*plain[:index], value, *plain[index + 1 :])
 
 

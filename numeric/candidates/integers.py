@@ -78,9 +78,9 @@ def many_at_once(probe: Probe, index: int, random: Random) -> Iterator[Spot]:
             return
         for rest in others:
             probe.meter.spend(price(formula) * (8 + wholes.size / CELLS_PER_UNIT))
-            floats = [float(as_ball(value)) for value in rest]
-            point = dict(zip(target.names, (*floats[:index], wholes, *floats[index:]), strict=True))
-            for whole in wholes[truth(formula, point) == 1][:20]:
+            point = [np.array(float(as_ball(value))) for value in rest]
+            point.insert(index, wholes)
+            for whole in wholes[truth(formula, dict(zip(target.names, point, strict=True))) == 1][:20]:
                 spot = (*rest[:index], num(int(whole)), *rest[index:])
                 if probe.truth(spot, most_bits=512) is Truth.YES:
                     yield spot

@@ -68,7 +68,12 @@ class Search:
         # Where an equation only touches zero there is no curve to follow, and its shortfall leads the way.
         touching = [(target, chart) for target in self.targets for chart in charts(target)]
         both = list(dict.fromkeys((*solved, *touching, *(view for view in plain if _has_volume(view[0])))))
-        yield from self._run("special values", partial(on_grid, random=random, deep=True), both, 0.1)
+        yield from self._run(
+            "special values",
+            partial(on_grid, random=random, deep=True),
+            list(dict.fromkeys((*both, *plain))),
+            0.12,
+        )
 
         def along_integers(strategy: Callable[[Probe, int, Random], Iterator[Spot]], index: int) -> _Strategy:
             return lambda probe: strategy(probe, index, random)
@@ -198,7 +203,11 @@ class Search:
         point = {name: substitute(term, values) for name, term in chart.point}
         point = {name: term if term.free else tidy(term) for name, term in point.items()}
         return Candidate(
-            point, True, method, target, Root(chart.names[-1], substitute(curve, values), num(low), num(high))
+            point,
+            probe.truth(spot) is Truth.YES,
+            method,
+            target,
+            Root(chart.names[-1], substitute(curve, values), num(low), num(high)),
         )
 
 

@@ -40,6 +40,7 @@ from claimkit.numeric.intervals import INTERVALS, REALS, Interval
 
 INEQUALITIES = ("<", "<=", ">=", ">")
 _MOST_BRANCHES = 16
+_HARDNESS = {"!=": 0, "==": 2}
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,8 @@ def targets(variables: Sequence[Variable], conditions: Sequence[Expr], goal: Exp
     for atoms, hypotheses in product(_branches(goal, most=256), given):
         together = (*hypotheses, *atoms)
         if not any(negate(atom) in together or _is_impossible(atom, scope) for atom in atoms):
-            yield Target(tuple(axes), (*hypotheses, *atoms[:-1]), atoms[-1] if atoms else TRUE, point)
+            *easier, hardest = sorted(atoms or (TRUE,), key=lambda atom: _HARDNESS.get(atom.op, 1))
+            yield Target(tuple(axes), (*hypotheses, *easier), hardest, point)
 
 
 def _hull(variable: Variable, box: Mapping[str, Interval]) -> tuple[Variable, Interval]:
@@ -117,6 +119,8 @@ def _hull(variable: Variable, box: Mapping[str, Interval]) -> tuple[Variable, In
 
 
 def _is_impossible(formula: Expr, box: Scope[Interval]) -> bool:
+    if formula.op == "<" and formula.args[1] is ZERO and _is_plainly_not_negative(formula.args[0]):
+        return True
     if formula.size > 2000 or is_dear(formula):
         return False
     try:
@@ -127,10 +131,10 @@ def _is_impossible(formula: Expr, box: Scope[Interval]) -> bool:
 
 def _branches(formula: Expr, most: int = _MOST_BRANCHES) -> list[tuple[Expr, ...]]:
     """Conjunctions whose union is `formula`. Past `most` of them, an `or` is kept whole."""
+    if formula.op == "==" and formula.args[1] is ZERO:
+        formula = _vanishes(formula.args[0])
     if formula is FALSE:
         return []
-    if formula.op == "==" and formula.args[1] is ZERO:
-        formula = any_of(eq(factor, 0) for factor in _factors(formula.args[0]))
     if formula.op == "or":
         found = [branch for part in formula.args for branch in _branches(part, most)]
         return found if len(found) <= most else [(formula,)]
@@ -143,12 +147,26 @@ def _branches(formula: Expr, most: int = _MOST_BRANCHES) -> list[tuple[Expr, ...
     return branches
 
 
-def _factors(term: Expr) -> list[Expr]:
-    """Terms whose zeros are those of `term`. A square's base changes sign there, which helps."""
+def _vanishes(term: Expr) -> Expr:
+    """`term == 0`, said of parts that change sign there, as a square does not."""
     if term.op == "*":
-        return [factor for arg in term.args for factor in _factors(arg)]
+        return any_of(map(_vanishes, term.args))
+    if term.op == "+" and _is_plainly_not_negative(term):
+        return all_of(map(_vanishes, term.args))
     positive_power = term.op == "^" and term.args[1].op == "num" and term.args[1].value > 0
-    return _factors(term.args[0]) if positive_power or term.op in ("neg", "abs", "sqrt") else [term]
+    if positive_power or term.op in ("/", "neg", "abs", "sqrt"):
+        return _vanishes(term.args[0])
+    return FALSE if term.op == "num" and term.value else eq(term, 0)
+
+
+def _is_plainly_not_negative(term: Expr) -> bool:
+    if term.op in ("+", "*", "/"):
+        return all(map(_is_plainly_not_negative, term.args))
+    if term.op == "^":
+        return term.args[1].op == "num" and term.args[1].value % 2 == 0
+    if term.op == "sum" or (term.op == "integral" and (term.args[2] is MINUS_OO or term.args[3] is OO)):
+        return _is_plainly_not_negative(term.args[0])
+    return term.op in ("abs", "sqrt", "exp") or (term.op == "num" and term.value >= 0)
 
 
 def charts(target: Target, *, curves: bool = False) -> list[Target]:

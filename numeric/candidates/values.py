@@ -32,6 +32,15 @@ def ladder(axis: Variable, deep: bool = False) -> tuple[Expr, ...]:
     return tuple(value for value in dict.fromkeys(found) if admits(axis, value))
 
 
+def extremes(axis: Variable) -> list[Expr]:
+    """A small value, a large one, and one near each end."""
+    small = num(Fraction(1, 1000))
+    found = [small, 1 / small]
+    found += [] if is_infinite(axis.low) else [plus(axis.low, small)]
+    found += [] if is_infinite(axis.high) else [minus(axis.high, small)]
+    return [value for value in dict.fromkeys(found) if admits(axis, value)]
+
+
 def admits(axis: Variable, value: Expr) -> bool:
     if axis.choices:
         return value in axis.choices

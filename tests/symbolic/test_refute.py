@@ -77,6 +77,10 @@ FALSE_AT = {
         ),
         dict.fromkeys("ABC", "pi/3"),
     ),
+    "a sum of squares that vanishes": (
+        problem("(a*cos(t) - 1)^2 + (a*sin(t))^2 == 0 implies a == 1", a="real", t="[0, 4]"),
+        {"a": "-1", "t": "pi"},
+    ),
     "a limit": (problem("limit((a*x + 1)/(a*x + 2), x, oo) == 1", a="real"), {"a": "0"}),
     "an integral": (problem("integral(sin(x)/x, x, 0, a) < 1.8519", a="[0, 6]"), {"a": "pi"}),
     "no example": (problem("y^2 == x", exists={"y": "real"}, x="real"), {"x": "-1"}),
