@@ -4,9 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING
 
 from claimkit.core.errors import ClaimkitError
 from claimkit.core.evidence import Figure, Table
+
+if TYPE_CHECKING:
+    import numpy
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,7 @@ class Finding:
     {'p': 11}
     """
 
-    holds: bool
+    holds: bool | numpy.bool_
     detail: str = ""
     _: KW_ONLY
     failing_input: Mapping[str, object] | None = None
@@ -48,4 +52,4 @@ class Finding:
             object.__setattr__(self, key, tuple(items))
 
     def __bool__(self) -> bool:
-        return self.holds
+        return bool(self.holds)
