@@ -16,6 +16,7 @@ from claimkit.symbolic.kernel import obligations
 from claimkit.symbolic.kernel.proof import Goal, Proof, assuming, record, steps_of
 from claimkit.symbolic.lemmas import with_lemmas
 from claimkit.symbolic.prover import DEPTHS, Prover
+from claimkit.symbolic.samples import simplified
 from claimkit.symbolic.witnesses import choices
 
 _SHOWN = {
@@ -27,7 +28,9 @@ _SHOWN = {
 
 def prove(task: Task) -> Iterator[Evidence]:
     """Deepens the search for all the obligations together, so that a hard one cannot starve the others."""
-    problem, prover = task.problem, Prover(Deadline(task.seconds))
+    # A claim that seems false should leave most of its time to the search that can confirm that.
+    doubted = any(item.outcome is Outcome.SUSPECT for item in task.earlier)
+    problem, prover = task.problem, Prover(Deadline(task.seconds / (5 if doubted else 1)))
     pending = list(Obligation)
     try:
         for depth in DEPTHS:
@@ -71,7 +74,7 @@ def _tries(
 def _admitted_points(prover: Prover, problem: Problem) -> Iterator[Point]:
     facts, names = assuming((), problem.admitted), [variable.name for variable in problem.forall]
     for sample in islice(prover.samples(facts, frozenset(names)), 2):
-        yield {name: num(fraction(sample.values[name])) for name in names}
+        yield {name: num(fraction(value)) for name, value in simplified(sample, facts).items()}
     attempt = Attempt(prover, Goal(facts, FALSE), 0)
     yield from attempt.remembered("points", lambda: list(smt.solutions(attempt, names)))
 

@@ -17,6 +17,7 @@ from claimkit.symbolic.kernel.ranges import box_of
 BITS = 256
 MOST_POINTS = 48
 MOST_TRIES = 400
+MOST_ROUNDED = 12
 _SHARES = [
     *(fmpq(k, 16) + fmpq(1, 509) for k in (7, 3, 12, 1, 14, 5, 10)),
     fmpq(0),
@@ -132,6 +133,19 @@ class Samples:
                 if this.op == "var" and this.value == name and other.free <= values.keys():
                     where = _clipped(where, earlier.value(other), fact.op, above)
         return None if where.is_empty else where.low if where.is_point else at_share(where, share)
+
+
+def simplified(sample: Sample, facts: Facts) -> dict[str, fmpq]:
+    """The sample's values, each rounded as far as the facts allow, for a point that a reader will see."""
+    values = dict(sample.values)
+    for name in list(values)[:MOST_ROUNDED]:
+        concerned = [fact for fact in facts if name in fact.free]
+        for scale in (1, 2, 4, 10, 100):
+            rounded = Sample({**values, name: fmpq((values[name] * scale).round(), scale)})
+            if all(rounded.truth(fact) for fact in concerned):
+                values = dict(rounded.values)
+                break
+    return values
 
 
 def _may_hold(sample: Sample, fact: Expr) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import islice
 
-from claimkit.core.expr import FALSE, RELATIONS, Expr, is_infinite
+from claimkit.core.expr import ELIMINATIONS, FALSE, RELATIONS, Expr, is_infinite, subterms
 from claimkit.symbolic import binders, comparisons, integers, smt
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, enclosures, logic
@@ -60,6 +60,10 @@ def by_structure(attempt: Attempt) -> Tries:
         return
     if not formula.free and attempt.first_time("evaluation") and not binders.is_dear(formula):
         yield attempt.by(enclosures.evaluation, FIRST_BITS)
+    elif not formula.free and attempt.depth and formula.op != "==" and attempt.first_time("quadrature"):
+        yield attempt.by(enclosures.evaluation, 64)
+    if any(node.op in ELIMINATIONS for node in subterms(formula, inside_binders=False)):
+        yield from integers.exhaustion(attempt)  # nothing else sees into a large matrix
     yield from _by_form(attempt)
     yield from integers.exhaustion(attempt)
     if not formula.free and attempt.depth and attempt.first_time("long evaluation"):

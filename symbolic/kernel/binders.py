@@ -80,7 +80,7 @@ def finite_against_infinity(goal: Goal, premises: Premises) -> None:
     formula = goal.formula
     require(formula.op in RELATIONS and any(map(is_infinite, formula.args)))
     require(bool(RELATIONS[formula.op](*map(_side, formula.args))))
-    premises.reduce_to(all_of(map(defined, formula.args)))
+    premises.reduce_to(all_of(defined(side) for side in formula.args if not is_infinite(side)))
 
 
 @rule()

@@ -43,7 +43,8 @@ def expansion(field: Field, body: Expr, name: str, point: Expr, side: int) -> Se
 def one_sided(premises: Premises, limit: Expr, side: int, pause: Pause) -> Expr | None:
     """The limit from one side, which may be infinite; None if the body is undefined there."""
     body, variable, point = limit.args
-    premises.need(defined(point))
+    if not is_infinite(point):
+        premises.need(defined(point))
     algebra = Algebra(premises)
     for length in LENGTHS:
         field = Field(algebra, length, pause)

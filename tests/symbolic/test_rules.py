@@ -63,6 +63,7 @@ def lemma(holds, **keys):
 ROOT = lemma("sqrt(x) <= x", forall={"x": "[1, oo)"})
 SOME = lemma("y > x", forall={"x": "real"}, exists={"y": "real"})
 SQUARE = lemma("x - x == 0 and x^2 >= 0", forall={"x": "real"})
+AREA = lemma("integral(exp(-t), t, 0, b) < 1", forall={"b": "(0, oo)"})
 WHOLE = "integer(n); n >= 1"
 Z3 = (400_000, 60, {})
 NEAR_ONE = {term("exp(x)"): [(Fraction(1), Fraction(1, 4))]}
@@ -141,6 +142,7 @@ NEAR_MISSES = [
     case("undefined fact", logic.from_facts, "", "x >= 0", (formula("sqrt(x) >= 0"),)),
     case("out of range", logic.by_lemma, "y >= 0", "sqrt(y) <= y", ROOT, {"x": Y}),
     case("undefined value", logic.by_lemma, "", "y >= 0", SQUARE, {"x": term("sqrt(y)")}),
+    case("an infinite value", logic.by_lemma, "", "integral(exp(-t), t, 0, oo) < 1", AREA, {"b": OO}),
     case("a variable left out", logic.by_lemma, "x >= 0", "sqrt(x) <= x", ROOT, {}),
     case("exists", logic.by_lemma, "", "y > x", SOME, {"x": X}),
     case("not equal", logic.substitution, "x >= y", "x == y", {"x": Y}),
