@@ -7,18 +7,19 @@ and a comparison is True or False only if it is so for every number in both valu
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from typing import TypeAlias
 
 from flint import acb, arb, ctx, fmpq
 
 from claimkit.core.evaluate import Arithmetic, Scope, Unknown
-from claimkit.core.expr import OPPOSITE, RELATIONS, Expr
+from claimkit.core.expr import OPPOSITE, RELATIONS, Expr, var
 from claimkit.core.functions import FUNCTIONS
 
 Ball: TypeAlias = "fmpq | arb"
 MAX_EXACT_FACTORIAL = 20_000
+_RECALLED: dict[tuple[Expr, tuple[Ball, ...], int], Ball] = {}
 
 
 def rational(value: Fraction | int) -> fmpq:
@@ -97,6 +98,17 @@ class Balls(Arithmetic[Ball]):
         from claimkit.numeric.matrices import eliminate  # which is built on this module
 
         return eliminate(op, rows)
+
+    def recalled(self, term: Expr, scope: Scope[Ball], compute: Callable[[Expr], Ball]) -> Ball:
+        """Definedness and truth are proved apart, and each would build every matrix."""
+        point = tuple(scope.value(var(name)) for name in sorted(term.free))
+        if not all(isinstance(value, fmpq) for value in point):
+            return compute(term)
+        if (key := (term, point, ctx.prec)) not in _RECALLED:
+            if len(_RECALLED) >= 4096:
+                _RECALLED.clear()
+            _RECALLED[key] = compute(term)
+        return _RECALLED[key]
 
     def bind(self, term: Expr, scope: Scope[Ball]) -> Ball:
         from claimkit.numeric.binders import enclose  # which is built on this module

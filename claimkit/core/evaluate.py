@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 from typing import Generic, TypeVar
@@ -72,6 +72,10 @@ class Arithmetic(ABC, Generic[T]):
     def eliminate(self, op: str, rows: list[list[T]]) -> T | None:
         """`determinant` or `least_pivot`. None means that it cannot tell."""
         return elimination.METHODS[op](self, rows)
+
+    def recalled(self, term: Expr, scope: Scope[T], compute: Callable[[Expr], T]) -> T:
+        """The value of a large matrix's binder, which an arithmetic may keep from one scope to the next."""
+        return compute(term)
 
     def reduced(self, row: Sequence[T], factor: T, other: Sequence[T]) -> list[T]:
         """`row` less `factor` times `other`, which may be longer."""
@@ -144,7 +148,7 @@ class Scope(Generic[T]):
         if op == "diff":
             return self._differentiate(term)
         if op in ELIMINATIONS:
-            return self._eliminate(term)
+            return arithmetic.recalled(term, self, self._eliminate)
         if op in BINDERS:
             return arithmetic.bind(term, self)
         raise Unknown(f"{term} has no value here")

@@ -12,11 +12,13 @@ from pkgutil import resolve_name
 from claimkit.core.evidence import Evidence, Kind, Outcome
 from claimkit.core.problem import Problem
 from claimkit.core.task import Lemma, OutOfTime, Task
+from claimkit.core.verdict import Verdict
 from claimkit.engine import workers
 from claimkit.engine.fingerprint import nodes_of
-from claimkit.engine.stages import STAGES, Stage, allowance, briefly, modules_of
+from claimkit.engine.stages import STAGES, Stage, allowance, is_brief, modules_of
 
 GRACE = 0.5  # seconds between the end of a method's time and its being killed
+BRIEF = 1 / 40  # of the budget, for a method of which nothing is expected
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,7 @@ class Job:
     seed: int = 0
     memory: int = workers.MEMORY
     stages: tuple[Stage, ...] = STAGES
-    brief: bool = False  # the claim is pinned below `proved`, so long searches would be in vain
+    expect: Verdict | None = None
 
 
 @dataclass
@@ -58,8 +60,8 @@ def run(job: Job, stop: threading.Event | None = None) -> Work:
     for index, stage in enumerate(job.stages if job.statement else ()):
         if stage.is_wanted(work.evidence):
             seconds = allowance(job.stages, index, budget=job.seconds, used=work.seconds)
-            if job.brief:
-                seconds = min(seconds, briefly(stage, work.evidence, budget=job.seconds))
+            if is_brief(stage, job.expect, work.evidence):
+                seconds = min(seconds, job.seconds * BRIEF)
             arguments = (stage.method, job.statement, seconds, job.seed, tuple(work.evidence))
             call = workers.Call(f"{__name__}:_apply", arguments, seconds + GRACE, job.memory, stop=stop)
             work.evidence += _gather(call, stage.kind, stage.name)

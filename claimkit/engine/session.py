@@ -20,7 +20,7 @@ from claimkit.engine import checks, jobs, workers
 from claimkit.engine.cache import Cache
 from claimkit.engine.executors import Executor
 from claimkit.engine.fingerprint import digest
-from claimkit.engine.stages import STAGES, Stage
+from claimkit.engine.stages import STAGES, UNPROVED, Stage
 
 
 @dataclass(frozen=True)
@@ -119,8 +119,10 @@ class Session:
     def _start(self, claim: Claim) -> tuple[_Started, jobs.Job | None]:
         problem, settings = problem_of(claim), self.settings
         seconds = settings.timeout / (2 if problem and claim.check else 1)
-        brief = claim.expect in (Verdict.ARGUED, Verdict.SUPPORTED) and not settings.strict
-        job = jobs.Job(None, None, float(seconds), settings.seed, settings.memory, settings.stages, brief)
+        # Only these pins change the work, and so the key in the cache. --strict asks for a proof all the same.
+        modest = claim.expect == Verdict.REFUTED or (claim.expect in UNPROVED and not settings.strict)
+        expect = Verdict(claim.expect) if claim.expect and modest else None
+        job = jobs.Job(None, None, float(seconds), settings.seed, settings.memory, settings.stages, expect)
         key, stored, faults = "", None, []
         if problem:
             lemmas = self.lemmas_of(claim)

@@ -7,6 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from claimkit.core.evidence import Evidence, Kind, Outcome
+from claimkit.core.verdict import Verdict
+
+UNPROVED = (Verdict.ARGUED, Verdict.SUPPORTED)
+_NO_PROOF = (*UNPROVED, Verdict.REFUTED)
 
 
 @dataclass(frozen=True)
@@ -17,7 +21,7 @@ class Stage:
     share: float
     longest: float = math.inf  # seconds
     after_failure: bool = True  # whether it runs once the claim is refuted or ill-posed
-    may_be_brief: bool = True  # for a claim whose author expects no proof
+    brief_for: tuple[Verdict, ...] = UNPROVED  # a claim that expects one of these needs little of it
 
     def is_wanted(self, earlier: Sequence[Evidence]) -> bool:
         failures = (Outcome.REFUTED, Outcome.UNDEFINED, Outcome.VACUOUS)
@@ -27,8 +31,10 @@ class Stage:
 # The numeric check comes before the prover, so that a claim which defeats the prover still has its evidence.
 STAGES = (
     Stage("quick search", Kind.SYMBOLIC, "claimkit.symbolic.refute:quick", 10),
-    Stage("mpmath", Kind.NUMERIC, "claimkit.numeric.sampling:sample", 22, may_be_brief=False),
-    Stage("prover", Kind.SYMBOLIC, "claimkit.symbolic.prove:prove", 38, after_failure=False),
+    Stage("mpmath", Kind.NUMERIC, "claimkit.numeric.sampling:sample", 22, brief_for=()),
+    Stage(
+        "prover", Kind.SYMBOLIC, "claimkit.symbolic.prove:prove", 38, after_failure=False, brief_for=_NO_PROOF
+    ),
     Stage("thorough search", Kind.SYMBOLIC, "claimkit.symbolic.refute:thorough", 22),
     Stage("sympy", Kind.SYMBOLIC, "claimkit.symbolic.opinion:opinion", 5, longest=3),
     Stage("pictures", Kind.NUMERIC, "claimkit.numeric.pictures:pictures", 3, longest=2),
@@ -51,10 +57,10 @@ def allowance(stages: Sequence[Stage], index: int, *, budget: float, used: float
     return min(max(of_rest, of_whole / 2), stage.longest)
 
 
-def briefly(stage: Stage, earlier: Sequence[Evidence], *, budget: float) -> float:
-    """The most seconds for a stage when no proof is expected. A suspect point lifts the limit."""
-    suspect = any(item.outcome is Outcome.SUSPECT for item in earlier)
-    return budget / 40 if stage.may_be_brief and not suspect else math.inf
+def is_brief(stage: Stage, expect: Verdict | None, earlier: Sequence[Evidence]) -> bool:
+    """Whether the author expects nothing of this stage. A surprise, a suspect point, gets the full time."""
+    surprised = expect in UNPROVED and any(item.outcome is Outcome.SUSPECT for item in earlier)
+    return expect in stage.brief_for and not surprised
 
 
 def modules_of(stages: Sequence[Stage]) -> list[str]:

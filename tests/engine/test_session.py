@@ -1,9 +1,9 @@
 import pytest
 
 from claimkit import Claim, ClaimkitError, Verdict
-from claimkit.core.evidence import Kind
+from claimkit.core.evidence import Evidence, Kind, Outcome
 from claimkit.engine.session import Settings
-from claimkit.engine.stages import STAGES, Stage, allowance
+from claimkit.engine.stages import STAGES, Stage, allowance, is_brief
 
 METHODS = ["holds", "proves", "tells_lemmas"]
 
@@ -119,3 +119,19 @@ def test_broken_links(staged, claims, message):
 def test_bad_settings(keys):
     with pytest.raises(ClaimkitError, match="must be"):
         Settings(**keys)
+
+
+def test_a_modest_pin_shortens_the_search(staged):
+    def seconds(expect, **settings):
+        claim = about("c", "x", expect=expect)
+        return float(staged([claim], ["tells_seconds"], timeout=40, **settings)["c"].evidence[0].detail)
+
+    assert seconds("supported") == seconds("argued") == 1
+    assert seconds(None) == seconds("proved") == seconds("supported", strict=True) == 40
+
+
+def test_a_suspect_point_restores_the_full_search():
+    prover, thorough = STAGES[2:4]
+    suspect = [Evidence(Kind.NUMERIC, "mpmath", Outcome.SUSPECT)]
+    assert is_brief(thorough, Verdict.ARGUED, []) and not is_brief(thorough, Verdict.ARGUED, suspect)
+    assert is_brief(prover, Verdict.REFUTED, suspect) and not is_brief(thorough, Verdict.REFUTED, [])
