@@ -13,6 +13,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple, TypeAlias
@@ -24,7 +25,8 @@ from claimkit.numeric.balls import rational
 
 # Constants are named by a code: these two, a prime for its logarithm, or a negative number for any other.
 RATIONAL, PI = 0, 1
-_MOST_TERMS = 600
+_MOST_PRODUCTS = 40_000  # of two terms, on one half-line
+_MOST_RATES = 6
 
 Power: TypeAlias = "int | Fraction"
 Form: TypeAlias = "tuple[tuple[tuple[Power, Power, int], Power], ...]"  # ((p, q, code), multiple), sorted
@@ -125,6 +127,7 @@ class HalfLine:
         if not start > 3:  # so that L > 1
             raise Unknown
         self.start, self.log_start, self.order, self.whole = start, start.log(), order, whole
+        self.products = 0
         self._others: list[arb] = []
         self._reaches = {UNIT: arb(1)}
 
@@ -169,6 +172,9 @@ class HalfLine:
         return self._collect(item for germ in germs for item in germ.items())
 
     def multiply(self, first: Germ, second: Germ) -> Germ:
+        self.products += len(first) * len(second)
+        if self.products > _MOST_PRODUCTS:
+            raise Unknown
         terms = []
         for (left_scale, left), a in first.items():
             for (right_scale, right), b in second.items():
@@ -214,15 +220,32 @@ class HalfLine:
                     remainder += _values(group[key], key[1]) * self.reach(ratio)
             if cut is not None:
                 germ[cut, VARIES] = remainder
-        if len(germ) > _MOST_TERMS:
-            raise Unknown
+        if len(groups) > _MOST_RATES + 1:
+            with suppress(Unknown):
+                return self._with_fewer_rates(germ)
         return germ
 
-    def at_start(self, scale: Scale) -> arb:
-        exponent = enclosed(scale.log) * self.log_start.log()
+    def _with_fewer_rates(self, germ: Germ) -> Germ:
+        """Gathers the terms with the slowest rates of growth into one remainder."""
+        far = self.start * 2**20
+
+        def size(growth: Form) -> arb:
+            return self._logarithm(Scale(growth), far).mid()
+
+        kept = sorted({scale.growth: None for scale, _ in germ}, key=size)[-_MOST_RATES:]
+        lead, minor = self.factor({key: c for key, c in germ.items() if key[0].growth not in kept})
+        major = {key: c for key, c in germ.items() if key[0].growth in kept}
+        return major | monomial(self.values(minor), lead, VARIES)
+
+    def _logarithm(self, scale: Scale, x: arb) -> arb:
+        log_x = x.log()
+        total = enclosed(scale.log) * log_x.log()
         for (p, q), constant in self.exponent(scale).items():
-            exponent += enclosed(constant) * self.start ** enclosed(p) * self.log_start ** enclosed(q)
-        return exponent.exp()
+            total += enclosed(constant) * x ** enclosed(p) * log_x ** enclosed(q)
+        return total
+
+    def at_start(self, scale: Scale) -> arb:
+        return self._logarithm(scale, self.start).exp()
 
     def trend(self, scale: Scale) -> int:
         """+1 if the scale tends to infinity, -1 if it tends to 0, and 0 if it is 1."""

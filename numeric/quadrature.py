@@ -20,13 +20,24 @@ from claimkit.core.expr import RELATIONS, Expr, fresh, make, replace, subterms, 
 from claimkit.core.functions import FUNCTIONS, cos, sin
 from claimkit.numeric.balls import BALLS, Ball, ball, settle
 from claimkit.numeric.expansions import Expansions
-from claimkit.numeric.germs import CONSTANT, PI, Constant, Exact, HalfLine, Scale, enclosed, monomial, scaled
+from claimkit.numeric.germs import (
+    CONSTANT,
+    PI,
+    Constant,
+    Exact,
+    Germ,
+    HalfLine,
+    Scale,
+    enclosed,
+    monomial,
+    scaled,
+)
 from claimkit.numeric.intervals import INTERVALS, interval
 from claimkit.numeric.tails import NoLimit, jointly, tail
 from claimkit.numeric.taylor import coefficients
 
-_MOST_WORK = 900  # in Taylor pieces
-_EXPANSION_WORK = 6
+_MOST_WORK = 1200  # in Taylor pieces
+_PRODUCTS_PER_PIECE = 100  # the work of an expansion, in the same unit
 _MOST_FAILURES = 24  # halvings of a piece about which nothing is known
 
 
@@ -165,7 +176,14 @@ class Quadrature:
             start = 1 / (enclosed(high.at) - enclosed(low.at))
             point = monomial(end.at) | monomial(fmpq(1 if end is low else -1), Scale((), -1))
         line = HalfLine(start, 6 + self.bits // 12)
-        self._work += _EXPANSION_WORK
+        try:
+            return tail(
+                line, scaled(self._germ(line, point, end), fmpq(1), Scale((), 0 if end.infinite else -2))
+            )
+        finally:
+            self._work += 2 + line.products // _PRODUCTS_PER_PIECE
+
+    def _germ(self, line: HalfLine, point: Germ, end: Cut) -> Germ:
         expansions, body = Expansions(line), self.body
         scope = Scope(
             expansions, {**{name: monomial(v) for name, v in self.others.items()}, self.name: point}
@@ -176,7 +194,7 @@ class Quadrature:
             if not expansions.vanishes(germ):
                 raise Unknown
             scope = scope.with_value(self._zero, germ)  # the constant was its limit, which is 0
-        return tail(line, scaled(scope.value(body), fmpq(1), Scale((), 0 if end.infinite else -2)))
+        return scope.value(body)
 
     def _middle(self, piece: _Piece) -> Cut | None:
         """A point that is certainly inside the piece."""

@@ -208,8 +208,8 @@ class Search:
             or self.reader.simplify(then - otherwise) is ZERO
         ):
             single = candidates[0] if candidates else then
-            if proof := self.attempt.plausible(defined(single)) and self.conclude(
-                single, logic.two_cases, condition
+            if self.attempt.plausible(defined(single)) and (
+                proof := self.conclude(single, logic.two_cases, condition)
             ):
                 return proof
         return self.conclude(make("cases", condition, then, TRUE, otherwise), integrals.value_by_cases)

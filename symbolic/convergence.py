@@ -47,7 +47,7 @@ def _growth(search: Search, end: Expr, side: int) -> tuple[comparison.Growth, in
     if not is_infinite(end) and (search.reader.index or search.proves(integrals.continuous_at(body, x, end))):
         return None, 0
     written = [term.powers[x] for term in search.reader.read(body, False) if x in term.powers]
-    fixed = (2, Fraction(17, 16)) if is_infinite(end) else (Fraction(1, 2), Fraction(15, 16))
+    fixed = (Fraction(2), Fraction(17, 16)) if is_infinite(end) else (Fraction(1, 2), Fraction(15, 16))
     for power in (*map(num, fixed), *((1 - n) / 2 for n in written if n.free), ONE, *(-n for n in written)):
         proof = search.solve(comparison.against_a_power(body, x, end, side, power))
         if proof is None:

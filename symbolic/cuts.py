@@ -62,7 +62,7 @@ def _zeros(search: Search, expr: Expr) -> Iterator[Expr]:
             yield from _zeros(search, factor)
     elif factors and factors[0].size < expr.size:
         yield from _zeros(search, factors[0])
-    elif len(coefficients := reader.polynomial(expr) or ()) == 3:
+    elif len(coefficients := reader.polynomial(expr) or []) == 3:
         c, b, a = coefficients
         yield from ((-b + side * sqrt(b**2 - 4 * a * c)) / (2 * a) for side in (-1, 1))
 
@@ -71,7 +71,8 @@ def _with_value(search: Search, term: Term, value: Expr) -> Iterator[Expr]:
     """Where a product of powers has this value."""
     bases = sorted(term.powers, key=lambda base: base.op)
     if [base.op for base in bases] == ["cos", "sin"] and bases[0].args == bases[1].args:
-        if (n := whole(term.powers[bases[1]])) in (1, -1) and whole(term.powers[bases[0]]) == -n:
+        n = term.powers[bases[1]]
+        if n in (ONE, -ONE) and term.powers[bases[0]] is -n:
             yield from _periodic(search, bases[0].args[0], [atan(value**n)], PI)
     elif bases and all(base.op == "exp" for base in bases):
         if search.decided(value > 0):

@@ -99,7 +99,7 @@ def _directly(search: Search) -> Tries:
 
 def _remainder(search: Search, terms: list[Term]) -> Sequence[Part] | None:
     proof = _by_own_primitive(search.of(search.over(joined(terms))))
-    return proof and [(ONE, proof)]
+    return [(ONE, proof)] if proof else None
 
 
 def _by_own_primitive(search: Search) -> Proof | None:
@@ -288,7 +288,7 @@ def _by_shifting(search: Search) -> Tries:
     if search.low is not MINUS_OO or search.high is not OO:
         return
     u, reader = var(fresh("u", search.attempt.goal.names | search.x.free)), search.reader
-    quadratics = [c for node in subterms(search.body) if len(c := reader.polynomial(node) or ()) == 3]
+    quadratics = [c for node in subterms(search.body) if len(c := reader.polynomial(node) or []) == 3]
     centres = {reader.simplify(-b / (2 * a)) for _, b, a in quadratics[-1:]} - {ZERO}
     for centre in centres:
         path = make("integral", u + centre, u, MINUS_OO, OO)

@@ -75,7 +75,7 @@ def _polygamma(algebra: Algebra, order: Poly, u: Poly) -> Poly | None:
         return None
     n = int(order.value.p)
     steps = _shift(algebra, u)
-    scale = (-1) ** n * math.factorial(n)
+    scale: int = (-1) ** n * math.factorial(n)
     recurrence = Poly.total(part ** -(n + 1) for part in _between(u, steps)) * (
         scale if steps > 0 else -scale
     )
@@ -108,7 +108,7 @@ def _reflected_polygamma(n: int, z: Expr) -> Expr:
         weights = [-a - b for a, b in zip([*slopes, 0, 0], [0, 0, *slopes], strict=True)]
     cot = cos(PI * z) / sin(PI * z)
     derived = sum((weight * cot**j for j, weight in enumerate(weights) if weight), num(0))
-    return (-1) ** n * make("polygamma", n, 1 - z) - PI ** (n + 1) * derived
+    return num(-1) ** n * make("polygamma", n, 1 - z) - PI ** (n + 1) * derived
 
 
 def _polygamma_value(n: int, z: Expr) -> Expr | None:
