@@ -31,8 +31,10 @@ from claimkit.core.functions import FUNCTIONS
 
 @lru_cache(maxsize=50_000)
 def defined(expr: Expr) -> Expr:
-    """True exactly where the term or formula `expr` is defined."""
+    """True exactly where the term or formula `expr` is defined. An infinity is not: it is no number."""
     match expr:
+        case Expr("oo"):
+            return FALSE
         case Expr("finite" | "evaluates"):
             return TRUE
         case Expr(op) if op in BINDERS:
@@ -116,7 +118,7 @@ def _when(condition: Expr, consequence: Expr) -> Expr:
 
 def _defined_or_infinite(side: Expr) -> Expr:
     if side.op not in BINDERS:
-        return defined(side)
+        return TRUE if is_infinite(side) else defined(side)
     return any_of((make("finite", side), make("evaluates", side, OO), make("evaluates", side, MINUS_OO)))
 
 

@@ -159,6 +159,22 @@ def term_by_term(goal: Goal, premises: Premises) -> None:
     premises.reduce_to(make(relation, body, 0), facts)
 
 
+def continued(binder: Expr) -> Expr:
+    """The infinite sum or product that a finite one begins."""
+    return make(binder.op, *binder.args[:3], OO)
+
+
+@rule()
+def at_most_its_series(goal: Goal, premises: Premises, binder: Expr) -> str:
+    """A sum of terms >= 0, or a product of factors >= 1, is at most its convergent continuation."""
+    body, k, _ = over_the_terms(binder, goal)
+    premises.need(all_of((defined(binder), defined(continued(binder)))))
+    facts = assuming(goal.facts, make("integer", k), k >= binder.args[2])
+    premises.need(body >= int(binder.op == "product"), facts)
+    premises.reduce_to(goal.formula, assuming(goal.facts, binder <= continued(binder)))
+    return brief(binder)
+
+
 Less = tuple[Expr, Expr] | None  # a multiplier, and a second sum with the same ends
 
 
