@@ -15,12 +15,12 @@ from claimkit.core.gaussian import Affine, NormalMean
 from claimkit.numeric.arrays import Array, Batch
 from claimkit.numeric.multiprecision.body import Body
 from claimkit.numeric.multiprecision.estimate import Estimate, Number, estimate, mp
-from claimkit.numeric.orthant import orthant_probability
+from claimkit.numeric.orthant import Method, orthant_probability
 
 WORK = 20_000
 ROUNDING = 1e-13
-# The finer tolerance is for the sizes at which orthant probabilities need no sampling.
-FINE, COARSE, MOST_FINE = 1e-10, 1e-5, 7
+# The first declines at once where it does not apply, and sampling is too dear for a fine tolerance.
+_ATTEMPTS: tuple[tuple[Method, float], ...] = (("plackett", 1e-10), ("auto", 1e-4))
 _RADIUS = 14.0  # the density has fallen by a factor of 1e42
 _GENTLE = {"var", "+", "-", "*", "neg", "abs", "min", "max", "sign", "cases", "and", "or", "not"}
 _GENTLE |= {"<", "<=", ">=", ">", "==", "!="}
@@ -70,10 +70,9 @@ def _chance(sides: Array) -> Estimate | None:
     centre, slopes = sides[:, 0], sides[:, 1:]
     if not slopes.any(axis=1).all():  # a constant side, for which > and >= differ
         return None
-    for tolerance in (FINE, COARSE) if len(sides) <= MOST_FINE else (COARSE,):
+    for method, tolerance in _ATTEMPTS:
         try:
-            method = "plackett" if tolerance == FINE else "auto"
-            found = orthant_probability(slopes @ slopes.T, centre, tolerance=tolerance, method=method)  # type: ignore[arg-type]
+            found = orthant_probability(slopes @ slopes.T, centre, tolerance=tolerance, method=method)
         except ClaimkitError:
             continue
         return Estimate(mp.mpf(found.value), math.log2(found.error + ROUNDING))
