@@ -34,6 +34,7 @@ from claimkit.symbolic.refute_witness import Site
 from claimkit.symbolic.shapes import is_algebraic
 
 _MOST_MODELS = 4
+_ENCLOSED = ("sum", "product", "integral")
 _FAILURES = (Outcome.REFUTED, Outcome.UNDEFINED)
 
 
@@ -52,7 +53,7 @@ _THOROUGH = _Effort(work=2_500_000, guesses=6, seconds_a_guess=1.5, most_seconds
 def quick(task: Task) -> Iterator[Evidence]:
     """Tries special values, for a point where the claim is undefined and then for one where it is false."""
     case = _Case(task, _QUICK)
-    candidates = case.search_for_undefined(1).quickly()
+    candidates = case.search_for_undefined(0.6).quickly()
     found = case.undefined_among(filter(lambda candidate: not _merely_unevaluated(candidate), candidates))
     if task.problem.exists:
         found = found or case.refuted_among(case.without_example(3))
@@ -100,7 +101,7 @@ class _Case:
                 outcome = settled.outcome if settled.outcome in _FAILURES else None
                 yield settled
         if outcome is not Outcome.UNDEFINED and Obligation.DEFINED not in proved:
-            search = self.search_for_undefined(0.15 if outcome else 0.3)
+            search = self.search_for_undefined(0.15 if outcome else 0.35)
             if found := self.undefined_among(chain(search.thoroughly(), self._models(search))):
                 outcome = Outcome.UNDEFINED
                 yield found
@@ -119,7 +120,7 @@ class _Case:
         return self._last_clock
 
     def search_for_undefined(self, share: float) -> Search:
-        work = self.effort.work * share * min(len(self._hazards), 3) / 2
+        work = self.effort.work * share * min(len(self._hazards), 2)
         return Search(self._hazards, work, self._clock(min(share, 0.4)), self.task.seed)
 
     def search_for_false(self) -> Search:
@@ -184,7 +185,7 @@ class _Case:
         # With one point only, there is nothing else to spend the time on.
         generous = candidate.certain or (not point and self.effort is _THOROUGH)
         # The prover would look for closed forms first, though the search has seen that balls are enough.
-        enclosed = candidate.certain and is_dear(goal.formula)
+        enclosed = candidate.certain and any(node.op in _ENCLOSED for node in subterms(goal.formula))
         proof = evaluation(goal, lambda *_: None, 256) if enclosed else None
         seconds = self.effort.most_seconds if generous else self.effort.seconds_a_guess
         proof = proof or self._prove(goal, min(seconds, self.deadline.left * (0.7 if generous else 0.5)))

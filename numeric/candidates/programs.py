@@ -236,6 +236,7 @@ class Program:
         slots, ends = [self._names.index(name) for name in names], (self._slot(low), self._slot(high))
         summand = Program([body], [*names, index.value], self._meter)
         is_sum, too_long = term.op == "sum", self._analytic(term)
+        is_flat = not any(node.op in BINDERS for node in subterms(body))
         kept: dict[int, tuple[Any, list[arb]]] = {}
 
         def step(registers: list[Any]) -> arb:
@@ -244,14 +245,14 @@ class Program:
             if first is None or last is None or not all(value.is_finite() for value in parameters):
                 return NAN
             if last - first >= BALLS.max_terms:
-                affordable = self._meter.left > 8 * DEAR and ctx.prec <= 128
+                affordable = is_flat and self._meter.left > 8 * DEAR and ctx.prec <= 128
                 return too_long(registers) if affordable else NAN
             key = (first, *(value.mid().man_exp() for value in parameters))
             if kept.get(ctx.prec, (None,))[0] != key:
                 kept[ctx.prec] = key, [arb(0 if is_sum else 1)]
             partial = kept[ctx.prec][1]
             missing = range(first + len(partial) - 1, last + 1)
-            if 3 * len(missing) * summand.price > self._meter.left + 1000:
+            if 2 * len(missing) * summand.price > self._meter.left + 1000:
                 return NAN
             for k in missing:
                 (value,) = summand([*parameters, arb(k)])
