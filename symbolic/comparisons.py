@@ -9,6 +9,7 @@ from claimkit.core.expr import ZERO, Expr, eq, make, negate, replace, subterms
 from claimkit.symbolic import constants, descent, integers, polynomials, smt
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, logic
+from claimkit.symbolic.kernel.binders import term_by_term
 from claimkit.symbolic.kernel.polynomials import UNIT, Atom, Poly
 from claimkit.symbolic.kernel.proof import Declined, gap
 from claimkit.symbolic.shapes import (
@@ -47,6 +48,8 @@ def compare(attempt: Attempt) -> Tries:
         yield from integers.induction(attempt)
         yield from descent.bisect(attempt)
         yield from _with_facts(attempt)
+        if attempt.depth >= 3 * BRANCH:
+            yield from integers.partial_sums(attempt)
     if attempt.depth >= 2 * BRANCH and not all(map(is_algebraic, attempt.facts)):
         yield from smt.refine(attempt)
 
@@ -85,7 +88,7 @@ def _in_normal_form(attempt: Attempt) -> Tries:
         yield from _factors(attempt, term, relation)
     poly = attempt.form(term)
     if len(poly.terms) == 1 and poly.atoms[-1:] and poly.atoms[-1].expr.op in ("sum", "product"):
-        yield from integers.term_by_term(attempt)
+        yield attempt.by(term_by_term)
     yield from _with_facts(attempt)
     yield from _two_terms(attempt, poly)
     yield from constants.by_groups(attempt, poly)
@@ -102,6 +105,7 @@ def _in_normal_form(attempt: Attempt) -> Tries:
     if not fleeting:
         yield from _logarithms(attempt, poly)
     yield from _angles(attempt, poly)
+    yield from integers.roundings(attempt)
     yield from integers.induction(attempt)
     if relation != "!=" and not (is_algebraic(term) and attempt.depth < 3 * BRANCH):
         yield from descent.descend(attempt, poly)

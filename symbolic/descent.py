@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
@@ -56,7 +56,7 @@ _GRID = [*_EDGES, *(fmpq(k, 31) for k in range(1, 31)), *(1 - share for share in
 def bisect(attempt: Attempt) -> Tries:
     term, relation = gap(attempt.formula)
     box = box_of(attempt.facts, term.free)
-    if box is None or relation == "==" or not 1 <= len(term.free) <= 3 or binders.is_dear(term):
+    if box is None or relation == "==" or not 1 <= len(term.free) <= 8 or binders.is_dear(term):
         return
     if not attempt.remembered(("tight", term), lambda: _is_tight(attempt, term)):
         bounded = all(box[name].is_bounded for name in term.free)
@@ -363,7 +363,7 @@ def _exact_zero(attempt: Attempt, term: Expr, slope: Expr, name: str, a: fmpq, b
         middle = (a + b) / 2
         a, b = (a, middle) if Sample({name: middle}).sign(slope) > 0 else (middle, b)
     at = float(a)
-    shapes = [
+    shapes: list[tuple[float, Callable[[Expr], Expr]]] = [
         (at, lambda r: r),
         (at / math.pi, lambda r: r * PI),
         (at * abs(at), lambda r: sqrt(r) if at > 0 else -sqrt(-r)),

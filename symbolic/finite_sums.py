@@ -102,7 +102,7 @@ def _zeilberger(step: Expr, relative: Expr | None, k: Expr) -> tuple[Expr, Expr]
     least = max(0, sympy.degree(c * wanted, x) - max(sympy.degree(a, x), sympy.degree(b, x)))
     for degree in range(least, min(least + 3, MOST_DEGREE)):
         unknowns = [sympy.Dummy() for _ in range(degree + 1)]
-        y = sum(u * x**i for i, u in enumerate(unknowns))
+        y = sympy.Add(*(u * x**i for i, u in enumerate(unknowns)))
         equations = sympy.Poly(a * y.subs(x, x + 1) - b * y - c * wanted, x).coeffs()
         for solution in sympy.linsolve(equations, [m, *unknowns]):
             values = {

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 
-from claimkit.core.expr import OO, Expr, is_infinite, num, substitute, subterms, var
+from claimkit.core.expr import OO, Expr, is_infinite, make, num, replace, substitute, subterms, var
 from claimkit.numeric.balls import fraction
 from claimkit.numeric.intervals import INF
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
-from claimkit.symbolic.kernel import descent, enclosures, logic
-from claimkit.symbolic.kernel.binders import term_by_term as term_by_term_rule
-from claimkit.symbolic.kernel.ranges import box_of
+from claimkit.symbolic.kernel import algebra, binders, descent, enclosures, logic
+from claimkit.symbolic.kernel.proof import gap
+from claimkit.symbolic.kernel.ranges import box_of, range_of
 from claimkit.symbolic.shapes import bounds_of
 
 _RECURRENT = ("sum", "product", "gamma", "loggamma", "factorial", "binomial", "digamma", "polygamma", "^")
@@ -29,10 +29,6 @@ def exhaustion(attempt: Attempt) -> Tries:
         names.pop()
     if names:
         yield attempt.by(enclosures.exhaustion, tuple(names), attempt.pause)
-
-
-def term_by_term(attempt: Attempt) -> Tries:
-    yield attempt.by(term_by_term_rule)
 
 
 def _recurrent(formula: Expr, name: str) -> bool:
@@ -73,3 +69,31 @@ def first_values(attempt: Attempt) -> Tries:
     for name, where in (box_of(attempt.facts) or {}).items():
         if where.whole and where.high is INF and -4 <= where.low < 12:
             yield attempt.by(logic.two_cases, var(name) >= abs(fraction(where.low)) * 2 + 4, cost=2 * BRANCH)
+
+
+def roundings(attempt: Attempt) -> Tries:
+    """Replaces a floor by the number that it rounds, or by 1 less, whichever is the safe side."""
+    term, relation = gap(attempt.formula)
+    floors = [node for node in subterms(term, inside_binders=False) if node.op == "floor" and node.free]
+    if not floors or relation not in (">", ">="):
+        return
+    for strict, value in ((False, floors[-1].args[0]), (True, floors[-1].args[0] - 1)):
+        bound = replace(term, {floors[-1]: value})
+        weak = ">=" if strict else relation
+        if attempt.sign(term - bound) == 1 and attempt.plausible(make(weak, bound, 0)):
+            yield attempt.by(algebra.through_a_bound, bound, strict_bound=not strict, cost=1)
+    if relation == ">=" and range_of(term, attempt.facts).whole:
+        yield attempt.by(algebra.whole_gap, cost=1)
+
+
+def partial_sums(attempt: Attempt) -> Tries:
+    """Bounds a sum or product by its infinite continuation, where induction would need a stronger claim."""
+    for node in subterms(attempt.formula, inside_binders=False):
+        if (
+            node.op in ("sum", "product")
+            and node.args[3].free
+            and node.args[3].free.isdisjoint(node.args[0].free)
+        ):
+            longer = replace(attempt.formula, {node: make(node.op, *node.args[:3], node.args[3] + 100)})
+            if (node <= binders.continued(node)) not in attempt.facts and attempt.plausible(longer):
+                yield attempt.by(binders.at_most_its_series, node, cost=BRANCH)

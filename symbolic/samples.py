@@ -74,7 +74,7 @@ def at_share(where: Interval, share: fmpq) -> fmpq | None:
         value = where.high - (1 - share) / share
     else:
         value = (2 * share - 1) / (4 * share * (1 - share)) * 2
-    return fmpq(value.round()) if where.whole else value
+    return fmpq((value + fmpq(1, 2)).floor()) if where.whole else value
 
 
 class Samples:
@@ -141,7 +141,7 @@ def simplified(sample: Sample, facts: Facts) -> dict[str, fmpq]:
     for name in list(values)[:MOST_ROUNDED]:
         concerned = [fact for fact in facts if name in fact.free]
         for scale in (1, 2, 4, 10, 100):
-            rounded = Sample({**values, name: fmpq((values[name] * scale).round(), scale)})
+            rounded = Sample({**values, name: fmpq((values[name] * scale + fmpq(1, 2)).floor(), scale)})
             if all(rounded.truth(fact) for fact in concerned):
                 values = dict(rounded.values)
                 break

@@ -87,6 +87,10 @@ def zeros(attempt: Attempt, poly: Poly, name: str) -> Iterator[Expr]:
 def _solutions(attempt: Attempt, poly: Poly, name: str) -> Iterator[Expr]:
     groups = grouped(poly, lambda base: name in base.expr.free)
     rest = groups.pop(UNIT, Poly({}))
+    if len(groups) == 2 and not rest.terms:
+        (a, p), (b, q) = ((monomial_poly(key).expr, c) for key, c in groups.items())
+        if a.op == b.op and len(a.args) == 1 and (p + q).is_zero:
+            yield from _solutions(attempt, attempt.form(a.args[0] - b.args[0]), name)
     if len(groups) != 1:
         return
     [(monomial, scale)] = groups.items()

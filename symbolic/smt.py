@@ -103,7 +103,7 @@ def _exact(value: Any) -> Expr:
     if z3.is_algebraic_value(value):
         c, *middle, a = (coefficient.as_fraction() for coefficient in value.poly())
         if len(middle) == 1:
-            centre = -middle[0] / (2 * a)
+            centre: Fraction = -middle[0] / (2 * a)
             root = sqrt(num(centre**2 - c / a))
             if centre:
                 return centre + root if nearby > centre else centre - root

@@ -86,7 +86,7 @@ def _terms_for(attempt: Attempt, wanted: Expr, name: str, later: list[str]) -> I
     if where and where.whole and where.is_bounded and where.high - where.low < MOST_GUESSES:
         yield from map(num, range(int(where.low.ceil()), int(where.high.floor()) + 1))
         return
-    turns = []
+    turns: list[Expr] = []
     for part in conjuncts(all_of([wanted])):
         for atom in part.args if part.op == "or" else [part]:
             if is_comparison(atom) and name in atom.free and atom.free.isdisjoint(later):

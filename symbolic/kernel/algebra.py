@@ -181,6 +181,15 @@ def half_turn(goal: Goal, premises: Premises, turns: int) -> None:
     )
 
 
+@rule()
+def whole_gap(goal: Goal, premises: Premises) -> None:
+    """A whole number above -1 is at least 0."""
+    term, relation = gap(goal.formula)
+    require(relation == ">=")
+    premises.need(make("integer", term))
+    premises.reduce_to(term > -1)
+
+
 @rule("FLINT", "Arb")
 def whole_number(goal: Goal, premises: Premises) -> None:
     """A term is whole, or is not, if its normal form is so."""

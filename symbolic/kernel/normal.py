@@ -181,7 +181,7 @@ class Algebra:
     def _power_of(self, coefficient: fmpq, powers: Powers, exponent: Exponent) -> Poly:
         if coefficient == 0 or exponent == 1:
             return Poly.product(powers, coefficient)
-        merged = dict(_primes(coefficient))
+        merged: Powers = dict(_primes(coefficient))
         for base, e in powers.items():
             merged[base] = merged.get(base, 0) + e
         return Poly.product({base: e * exponent for base, e in merged.items()})

@@ -13,7 +13,7 @@ from typing import Any
 from flint import fmpq
 
 from claimkit.core.definedness import defined
-from claimkit.core.expr import RELATIONS, TRUE, Expr, eq, implies, is_infinite, negate, subterms
+from claimkit.core.expr import RELATIONS, TRUE, Expr, eq, implies, is_infinite, make, negate, subterms
 from claimkit.core.functions import FUNCTIONS
 from claimkit.symbolic.kernel.bounds import bounds_near, known_bounds, range_bounds, relations_between
 from claimkit.symbolic.kernel.proof import Facts, Goal, Premises, require, rule
@@ -108,6 +108,9 @@ class Translation:
         return written
 
     def bound_the_opaque(self, near: Near) -> None:
+        for term in list(self.opaque):
+            if term.op in ("sin", "tan"):  # their bounds speak of the cosine, which needs its own
+                self.text(make("cos", *term.args))
         terms = list(self.opaque)
         for index, term in enumerate(terms):
             local = (

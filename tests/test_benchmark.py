@@ -1,0 +1,31 @@
+"""A quick part of the benchmark, pinned: every fifth entry of the corpus, with the scorer's own code."""
+
+from pathlib import Path
+
+import pytest
+
+# The entries among these that no method decides.
+OPEN = {"m-adam104-a", "m-kearnssaul-a", "m-hamming-a", "m-khinchine-a", "t-nansum-b"}
+
+
+@pytest.fixture
+def score(monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[1] / "benchmarks")
+    import score
+
+    return score
+
+
+def test_the_pinned_part_is_decided_rightly(score):
+    entries = [entry for entry in score.read(score.CORPUS)[::5] if entry["id"] not in OPEN]
+    answers = score.by_claimkit(entries, timeout=60, jobs=2)
+    assert len(entries) > 35
+    verdicts = {entry["id"]: answer.verdict for entry, answer in zip(entries, answers, strict=True)}
+    assert verdicts == {entry["id"]: score.RIGHT[entry["truth"]] for entry in entries}
+
+
+def test_the_scorer_sees_the_baselines_err(score):
+    entries = [{"truth": "ill-posed", "forall": {"x": "real"}, "holds": "0*(1/x) == 0"}]
+    for baseline in score.baselines.ALL.values():
+        assert score.is_wrong("ill-posed", baseline(entries[0]))
+    assert not score.is_wrong("ill-posed", score.by_claimkit(entries, timeout=60, jobs=1)[0].verdict)
