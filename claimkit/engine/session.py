@@ -119,7 +119,7 @@ class Session:
     def _start(self, claim: Claim) -> tuple[_Started, jobs.Job | None]:
         problem, settings = problem_of(claim), self.settings
         seconds = settings.timeout / (2 if problem and claim.check else 1)
-        # Only these pins change the work, and so the key in the cache. --strict asks for a proof all the same.
+        # Only these pins change the work, and so the cache's key. --strict still asks for a proof.
         modest = claim.expect == Verdict.REFUTED or (claim.expect in UNPROVED and not settings.strict)
         expect = Verdict(claim.expect) if claim.expect and modest else None
         job = jobs.Job(None, None, float(seconds), settings.seed, settings.memory, settings.stages, expect)

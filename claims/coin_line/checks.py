@@ -99,7 +99,7 @@ def orthant_frequencies_settle(seed: int) -> Finding:
         ("m", "frequency", "band from", "to"),
         tuple((str(m), *(f"{x:.4f}" for x in (c.estimate, c.low, c.high))) for m, c in by_width.items()),
     )
-    # A finite width has a bias, so a false alarm has no exact chance. It is of order 1/m, far inside the band.
+    # The chance of a false alarm leaves out the bias of a finite width, which is far inside the band.
     return Finding(widest.agrees, f"at m = {WIDTHS[-1]}, {widest}", false_alarm=ALARM, tables=[table])
 
 
@@ -140,8 +140,8 @@ def flow_keeps_rising(seed: int) -> Finding:
     earlier, later = logits[:, 10] - logits[:, 5], logits[:, 15] - logits[:, 10]
     return Finding(
         ((earlier > 0) & (later > earlier / 2)).all(),
-        f"from t = 1e20 to 1e30 every probe logit gains at least {later.min():.2g}, and {(logits[:, -1] > 0).sum()} "
-        "of 64 end positive",
+        f"from t = 1e20 to 1e30 every probe logit gains at least {later.min():.2g}, "
+        f"and {(logits[:, -1] > 0).sum()} of 64 end positive",
         figures=[Figure("The kernel flow at L = 8", "time", "probe logit", (curve,), log_x=True)],
     )
 
@@ -289,7 +289,7 @@ CLAIMS = [
         "coin-line.training.curves",
         title="q(k) for three lengths, five widths and three step sizes",
         where="The question, which defines q",
-        supplied="The simulation. It is short and its bands are wide; docs/coin-line.md has a longer one.",
+        supplied="The simulation. It stops at 100 steps; the manual's page on the coin line goes further.",
         note="No finite simulation can settle the question, which is about limits in both k and m.",
         check=curves_obey_the_theorem,
         expect="supported",

@@ -10,7 +10,7 @@ import numpy as np
 
 from claimkit.core.errors import ClaimkitError
 from claimkit.core.evaluate import Scope, Unknown
-from claimkit.core.expr import ONE, TRUE, ZERO, Expr, conjuncts, replace, subterms, var
+from claimkit.core.expr import ONE, RELATIONS, TRUE, ZERO, Expr, conjuncts, replace, subterms, var
 from claimkit.core.gaussian import Affine, NormalMean
 from claimkit.numeric.arrays import Array, Batch
 from claimkit.numeric.multiprecision.body import Body
@@ -22,8 +22,8 @@ ROUNDING = 1e-13
 # The first declines at once where it does not apply, and sampling is too dear for a fine tolerance.
 _ATTEMPTS: tuple[tuple[Method, float], ...] = (("plackett", 1e-10), ("auto", 1e-4))
 _RADIUS = 14.0  # the density has fallen by a factor of 1e42
-_GENTLE = {"var", "+", "-", "*", "neg", "abs", "min", "max", "sign", "cases", "and", "or", "not"}
-_GENTLE |= {"<", "<=", ">=", ">", "==", "!="}
+_GENTLE = {"var", "+", "-", "*", "neg", "cases", "and", "or", "not"}
+_SWITCHES = {"abs", "sign", "min", "max", *RELATIONS}
 
 
 def normal_mean(term: Expr, body: Body) -> Estimate | None:
@@ -101,7 +101,7 @@ def _in_the_plane(mean: NormalMean, forms: dict[Expr, Affine], body: Body) -> Es
         return float(parts.sum()), float(np.abs(parts).sum())
 
     (rough, _), (value, mass) = by_rule(20), by_rule(29)
-    if not abs(value - rough) <= 1e-9 * mass:  # it has other kinks, or no value
+    if not abs(value - rough) <= 1e-9 * mass:  # the degree is too high, or it has no value
         return None
     # Rounding moves the edges of a narrow sector by a part of the whole turn, and not of the sector.
     blur = ROUNDING * mass / max(np.diff(cuts).min(), ROUNDING)
@@ -113,10 +113,13 @@ def _nothing(rows: Array) -> Estimate:
 
 
 def _is_gentle(node: Expr, forms: Iterable[Expr]) -> bool:
-    """Whether it keeps a term a piecewise polynomial in the forms, so that the tails can be cut off."""
+    """Whether it keeps a term a polynomial in the forms on each sector, with no kink or strip to miss."""
     names = {form.value for form in forms}
     if node.free.isdisjoint(names) or node.op in _GENTLE:
         return True
+    if node.op in _SWITCHES:
+        operands = [arg for arg in node.args if arg is not ZERO]
+        return len(operands) == 1 and operands[0].op == "var"
     last = node.args[-1]
     return last.free.isdisjoint(names) if node.op == "/" else node.op == "^" and last.value in range(17)
 

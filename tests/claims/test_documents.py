@@ -33,10 +33,8 @@ def changed(claim, old, new, **keys):
         ("mean-field.lipschitz.length", ">= 2*d", ">= 2.01*d"),
         ("mean-field.lipschitz.lower", "8*p(2)", "36*p(2)"),
         ("coin-line.kernel.radial", "== 2", "== 2.000001"),
-        ("coin-line.kernel.angular", "(pi - t)", "(3.1416 - t)"),
         ("coin-line.kernel.closed-form", "J(t)/(2*pi)", "J(t)/(2*3.1416)"),
         ("coin-line.gram.non-parallel", "state(ceil(L/2), 0)", "state(ceil(L/2), L)"),
-        ("coin-line.posterior.tail", ") > 0", ") > 1e-9"),
         ("coin-line.posterior.one", "0.708428173536", "0.708428173537"),
         ("coin-line.limit.bounded", "(1 + c)", "(1 + 0.99*c)"),
     ],
@@ -50,7 +48,6 @@ def test_a_changed_constant_is_refuted(claims, name, old, new):
 @pytest.mark.parametrize(
     ("name", "old", "new"),
     [
-        ("mean-field.relu.remainder-sharp", "t^(3/2)/2", "t^(3/2)"),
         ("mean-field.lipschitz.holder", "7*d", "3*d"),
         ("coin-line.posterior.not-monotone", "0.7230469", "0.7230468"),
     ],

@@ -50,6 +50,11 @@ def test_the_error_covers_the_truth(text, truth, tolerance):
     assert found.radius <= tolerance
 
 
+def test_a_narrow_strip_is_not_missed():
+    found = value("expectation(indicator(1 < x[2] < 1.0001)*x[1]^2, x, normal(zeros(2), 1))")
+    assert float(found.value) == pytest.approx(normal(1.0001) - normal(1), rel=1e-6)
+
+
 @pytest.mark.parametrize(
     "covariance", ["[[1, 2], [2, 1]]", "[[1, 1], [1, 1]]", "[[2, 1], [0, 2]]", "-identity(2)"]
 )

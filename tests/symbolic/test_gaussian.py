@@ -1,5 +1,6 @@
 """The rule for Gaussian vectors: steps that it accepts, and a false one for each side condition."""
 
+import numpy as np
 import pytest
 
 from claimkit import Claim
@@ -7,6 +8,8 @@ from claimkit.core.claim import problem_of
 from claimkit.core.evidence import Outcome
 from claimkit.core.expr import ONE, OO, ZERO, make, var
 from claimkit.core.task import Deadline, Task
+from claimkit.numeric.arrays import Batch
+from claimkit.numeric.montecarlo import compare_mean
 from claimkit.symbolic.attempt import Attempt
 from claimkit.symbolic.binders import value_of
 from claimkit.symbolic.kernel.gaussian import gaussian_plane, plane_of
@@ -30,7 +33,7 @@ def mean(body, size=2):
 
 
 def accepts(binder, pieces, *, given=(), parts=None, scale=None):
-    """Whether the rule takes the step. Unless `parts` says otherwise, the sectors get their true integrals."""
+    """Whether the rule takes the step. Without `parts`, the sectors get their true integrals."""
     prover, facts = Prover(Deadline(120)), tuple(map(formula, given))
     plane = plane_of(binder, Goal(facts, binder))
     if parts is None:
@@ -153,3 +156,24 @@ def test_the_names_of_a_claim_are_not_captured():
     chance = "probability(A*z[1] + t*z[2] > 0 and z[1] > 0, z, normal(zeros(2), 1))"
     ranges = {"A": "[1, 1]", "t": "[-1, -1]", "u": "(-oo, 0)", "s": "[9, 10]", "z": "(0, oo)"}
     assert is_proved(Claim("c", forall=ranges, holds=f"{chance} == 3/8"), 120)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_proved_values_agree_with_samples(seed):
+    """Seeded products of factors in two forms. The first seeds make the forms parallel, and opposite."""
+    rng = np.random.default_rng(seed)
+    a, b = rng.integers(1, 5, (2, 3)) * rng.choice([-1, 1], (2, 3))
+    b = {0: 2 * a, 1: -a}.get(seed, b)
+    factors = {
+        "relu({})": lambda x: np.maximum(x, 0),
+        "abs({})": np.abs,
+        "sign({})": np.sign,
+        "indicator({} <= 0)": lambda x: x <= 0,
+        "min({}, 0)^2": lambda x: np.minimum(x, 0) ** 2,
+    }
+    chosen = list(zip(rng.choice(list(factors), 2), (a, b), strict=True))
+    binder = mean("*".join(name.format(f"dot({form.tolist()}, z)") for name, form in chosen), 3)
+    found = value_of(Attempt(Prover(Deadline(120)), Goal((), make("finite", binder)), 3), binder)
+    z = rng.standard_normal((200_000, 3))
+    samples = np.prod([factors[name](z @ form) for name, form in chosen], axis=0)
+    assert compare_mean(samples, float(Batch({}).value(found)))
