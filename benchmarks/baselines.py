@@ -1,4 +1,4 @@
-"""What a short script around one library would say of a claim. Each borrows claimkit's parser, and no more."""
+"""What a short script around one library would say of a claim. Each borrows claimkit's parser."""
 
 from __future__ import annotations
 

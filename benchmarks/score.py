@@ -118,7 +118,9 @@ def main() -> int:
             wrong += (mistaken := is_wrong(entry["truth"], answer.verdict))
             print(f"{'WRONG' if mistaken else 'open '} {entry['id']} ({entry['truth']}): {answer.verdict}")
     print(
-        "\n| | True claims proved | False or ill-posed caught | Wrong verdicts | Median time |\n|---|---|---|---|---|"
+        "\n| | True claims proved | False or ill-posed caught | Wrong verdicts | Median time |",
+        "|---" * 5 + "|",
+        sep="\n",
     )
     print(row("claimkit", entries, answers), flush=True)
     for name, baseline in () if options.no_baselines else baselines.ALL.items():

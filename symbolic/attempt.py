@@ -7,10 +7,12 @@ trusted. They may guess, since only a rule can make a proof.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from claimkit.core.expr import Expr, total
+from claimkit.symbolic.kernel.logic import two_cases
 from claimkit.symbolic.kernel.normal import Algebra
 from claimkit.symbolic.kernel.polynomials import Poly
 from claimkit.symbolic.kernel.proof import Declined, Facts, Goal, Proof, Role, Rule
@@ -27,11 +29,14 @@ BRANCH = 3
 SIDE_DEPTH = 6
 
 
+def guarded(tries: Iterable[Proof | None]) -> Tries:
+    """The tries, up to where a normal form or a derivative turns out to be beyond reach."""
+    with suppress(Declined):
+        yield from tries
+
+
 def first(tries: Iterable[Proof | None]) -> Proof | None:
-    try:
-        return next((proof for proof in tries if proof is not None), None)
-    except Declined:  # a normal form was out of reach
-        return None
+    return next((proof for proof in guarded(tries) if proof is not None), None)
 
 
 @dataclass(frozen=True)
@@ -58,7 +63,7 @@ class Attempt:
     def by(
         self, rule: Rule[Any], *hints: Any, cost: int = 0, then: Tactic | None = None, **named: Any
     ) -> Proof | None:
-        """Applies a rule. Its main premises go to `then`, or else to the whole search, with `cost` less depth."""
+        """Applies a rule. Its main premises go to `then`, or to the whole search, with `cost` less depth."""
         if cost > self.depth:
             return None
         prover, depth = self.prover, self.depth - cost
@@ -69,6 +74,15 @@ class Attempt:
             return prover.solve(goal, min(depth, SIDE_DEPTH) if role is Role.SIDE else 0)
 
         return rule(self.goal, solve, *hints, **named)
+
+    def where(self, condition: Expr, tactic: Tactic, cost: int = 0) -> Proof | None:
+        """Splits into two cases: `tactic` takes that of the condition, and the whole search the other."""
+        return self.by(
+            two_cases,
+            condition,
+            cost=cost,
+            then=lambda case: tactic(case) if condition in case.facts else [case.solve()],
+        )
 
     def holds(self, formula: Expr) -> bool:
         """Whether a quick search proves it from the facts."""

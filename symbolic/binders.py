@@ -25,7 +25,7 @@ from claimkit.symbolic.attempt import Attempt, Tactic, Tries, first
 from claimkit.symbolic.kernel import binders, limits, logic
 from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, Proof
 from claimkit.symbolic.kernel.series import UnknownSign
-from claimkit.symbolic.shapes import sign_condition
+from claimkit.symbolic.shapes import bounds_of, sign_condition
 
 # Yields tries at a proof of `evaluates(binder, V)` under the attempt's facts, for a V of its own choosing.
 Finder = Callable[[Attempt, Expr], Iterable[Proof | None]]
@@ -156,7 +156,7 @@ def _limit(attempt: Attempt, limit: Expr) -> Tries:
 
 def _limit_of_binders(attempt: Attempt, limit: Expr) -> Tries:
     """Writes the binders in the body in closed form, near the point."""
-    for reach in (num(1000), num(1)) if is_infinite(limit.args[2]) else (num(1) / 1000,):
+    for reach in (num(1000), num(1)) if is_infinite(limit.args[2]) else _reaches(attempt, limit.args[2]):
         body, x, facts = limits.near(limit, Goal(attempt.facts, limit), reach)
         nearby = attempt.on(attempt.formula, facts)
         inner = [node for node in subterms(body, inside_binders=False) if node.op in BINDERS]
@@ -167,6 +167,20 @@ def _limit_of_binders(attempt: Attempt, limit: Expr) -> Tries:
                 yield attempt.on(make("evaluates", limit, value)).by(
                     limits.values_near_the_point, values, reach
                 )
+
+
+def _reaches(attempt: Attempt, point: Expr) -> Iterable[Expr]:
+    """Distances from a point. For a variable, also half the way to the nearer end of its range."""
+    yield num(1) / 1000
+    if point.op == "var":
+        lows, highs = bounds_of(attempt, point.value)
+        room = [
+            end - point if end is highs[0] else point - end
+            for end in (lows[0], highs[0])
+            if not is_infinite(end)
+        ]
+        if room:
+            yield (room[0] if len(room) == 1 else make("min", *room)) / 2
 
 
 def _derivative(attempt: Attempt, binder: Expr) -> Tries:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from claimkit.core.expr import ZERO, Expr, eq, make, negate, replace, subterms
 from claimkit.symbolic import constants, descent, integers, polynomials, smt
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.bisection import bisect
 from claimkit.symbolic.kernel import algebra, logic
 from claimkit.symbolic.kernel.binders import term_by_term
 from claimkit.symbolic.kernel.polynomials import UNIT, Atom, Poly
@@ -34,7 +35,7 @@ def compare(attempt: Attempt) -> Tries:
     if normal is not None:
         yield attempt.by(algebra.normal_form, cost=attempt.depth, then=_normalised)
     if attempt.depth and len(term.free) == 1:
-        yield from descent.bisect(attempt)
+        yield from bisect(attempt)
     yield from smt.decide(attempt)
     if attempt.depth:
         yield from _pieces(attempt)
@@ -46,7 +47,7 @@ def compare(attempt: Attempt) -> Tries:
             if not several and attempt.depth >= 3 * BRANCH:
                 yield from _with_denominators(attempt)
         yield from integers.induction(attempt)
-        yield from descent.bisect(attempt)
+        yield from bisect(attempt)
         yield from _with_facts(attempt)
         if attempt.depth >= 3 * BRANCH:
             yield from integers.partial_sums(attempt)
@@ -93,7 +94,7 @@ def _in_normal_form(attempt: Attempt) -> Tries:
     yield from _two_terms(attempt, poly)
     yield from constants.by_groups(attempt, poly)
     if attempt.depth and len(term.free) == 1:
-        yield from descent.bisect(attempt)
+        yield from bisect(attempt)
     yield from smt.decide(attempt)
     if not attempt.depth:
         return
@@ -109,7 +110,7 @@ def _in_normal_form(attempt: Attempt) -> Tries:
     yield from integers.induction(attempt)
     if relation != "!=" and not (is_algebraic(term) and attempt.depth < 3 * BRANCH):
         yield from descent.descend(attempt, poly)
-    yield from descent.bisect(attempt)
+    yield from bisect(attempt)
     if attempt.depth >= 3 * BRANCH:
         if fleeting:
             yield from _logarithms(attempt, poly)

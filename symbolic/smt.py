@@ -132,7 +132,7 @@ def model(
 
 
 def solutions(attempt: Attempt, names: Sequence[str]) -> Iterator[Point]:
-    """Points that may meet the attempt's facts where sampling finds none: by solving equations, or from Z3."""
+    """Points that may meet the facts where sampling finds none: from Z3, or by solving equations."""
     if found := model(attempt.facts, names, seconds=_seconds(attempt, PATIENT)):
         yield {name: found[name] for name in names}
     for fact in attempt.facts:

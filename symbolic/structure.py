@@ -7,7 +7,7 @@ from itertools import islice
 
 from claimkit.core.expr import ELIMINATIONS, FALSE, RELATIONS, Expr, is_infinite, subterms
 from claimkit.symbolic import binders, comparisons, integers, smt
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.attempt import BRANCH, Attempt, Tries, guarded
 from claimkit.symbolic.kernel import algebra, enclosures, logic
 from claimkit.symbolic.kernel.binders import finite_against_infinity
 from claimkit.symbolic.kernel.proof import Facts
@@ -64,7 +64,7 @@ def by_structure(attempt: Attempt) -> Tries:
         yield attempt.by(enclosures.evaluation, 64)
     if any(node.op in ELIMINATIONS for node in subterms(formula, inside_binders=False)):
         yield from integers.exhaustion(attempt)  # nothing else sees into a large matrix
-    yield from _by_form(attempt)
+    yield from guarded(_by_form(attempt))
     yield from integers.exhaustion(attempt)
     if not formula.free and attempt.depth and attempt.first_time("long evaluation"):
         yield attempt.by(enclosures.evaluation, 16_384)
@@ -99,7 +99,7 @@ def _live_facts(attempt: Attempt) -> Facts:
 
 
 def _settled_disjunction(attempt: Attempt) -> list[Expr]:
-    """The facts that are disjunctions of which the ranges leave one part, or that list a variable's values."""
+    """The disjunctive facts of which the ranges leave one part, or that list a variable's values."""
     box = box_of(attempt.facts, attempt.goal.names) or {}
     return [
         fact

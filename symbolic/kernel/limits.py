@@ -102,7 +102,7 @@ def near(limit: Expr, goal: Goal, reach: Expr, *more: Expr) -> tuple[Expr, Expr,
 
 @rule()
 def values_near_the_point(goal: Goal, premises: Premises, values: Mapping[Expr, Expr], reach: Expr) -> None:
-    """In a limit's body, as `near` writes it, a term may be replaced by its finite value near the point."""
+    """In a limit's body, as `near` writes it, a term may be replaced by its finite value nearby."""
     limit, value = valued(goal, *LIMITS)
     premises.need(firmly(reach > 0))
     body, x, facts = near(limit, goal, reach)

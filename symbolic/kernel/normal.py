@@ -67,7 +67,7 @@ class Algebra:
         )
 
     def common(self, family: object, value: fmpq, merge: Callable[[fmpq, fmpq], fmpq]) -> fmpq:
-        """What `merge` makes of all the values seen for a family of atoms. It only guides a choice of atoms."""
+        """What `merge` makes of the values seen for a family of atoms. It only guides a choice of atoms."""
         before = self._choices.get(family, value)
         merged = self._choices[family] = merge(before, value)
         self._revised = self._revised or merged != before
@@ -301,7 +301,7 @@ class Algebra:
 
 
 def _renamed(binder: Expr, outer: list[Expr]) -> Expr:
-    """The binder with these outer arguments, and a name for its variable that does not depend on the old one."""
+    """The binder with these outer arguments, and a standard name for its variable."""
     body, bound = binder.args[:2]
     variable = var(fresh("k" if binder.op in ("sum", "product") else "t", body.free - bound.free))
     return Expr(binder.op, (substitute(body, {bound.value: variable}), variable, *outer))

@@ -20,7 +20,7 @@ def _at(formula: Expr, variables: Sequence[Variable], values: Mapping[str, Expr]
 
 
 def _somewhere(formula: Expr, problem: Problem, point: Point, root: Root | None) -> Goal:
-    """`formula` holds at `point`, whose values may use a root that the intermediate value theorem provides."""
+    """`formula` holds at `point`, whose values may use a root from the intermediate value theorem."""
     if root is None:
         return Goal((), _at(formula, problem.forall, point, set()))
     taken = {variable.name for variable in problem.exists}
@@ -38,7 +38,7 @@ def satisfiability(problem: Problem, point: Point) -> Goal:
 
 
 def definedness(problem: Problem) -> Goal:
-    """The hypotheses are defined in turn, and so is the statement. With `exists`, `truth` has the statement."""
+    """The hypotheses are defined in turn, and so is the statement, unless `exists` leaves it to `truth`."""
     return Goal((), defined(problem.admitted) if problem.exists else problem.well_defined)
 
 
@@ -57,7 +57,7 @@ def vacuity(problem: Problem) -> Goal:
 
 
 def refutation(problem: Problem, point: Point, root: Root | None = None) -> Goal:
-    """`point` is admitted, and the statement is defined and false there, whatever the `exists` variables are."""
+    """`point` is admitted, and the statement is firmly false there, for all values of `exists`."""
     ranges = all_of(condition for variable in problem.exists for condition in variable.conditions)
     fails = (
         implies(ranges, negate(all_of(problem.holds))) if ranges is not TRUE else negate(problem.conclusion)

@@ -121,7 +121,7 @@ class Translation:
                 self.say(bound)
 
     def solve(self, effort: int, seconds: float) -> tuple[str, Any]:
-        """Z3's answer, and its solver. `effort` bounds the work in a way that does not depend on the machine."""
+        """Z3's answer, and its solver. `effort` bounds the work, alike on every machine."""
         import z3
 
         context = z3.Context()
@@ -173,7 +173,7 @@ def real_arithmetic(
     integers: bool = False,
     roots: bool = True,
 ) -> str:
-    """A goal holds if Z3 finds no counterexample, even with each transcendental term free within its bounds."""
+    """A goal holds if Z3 finds no counterexample, with each transcendental term free within bounds."""
     translation = counterexamples(goal, near, integers=integers, roots=roots)
     require(translation.solve(effort, seconds)[0] == "unsat")
     return "Z3: unsat"

@@ -2,6 +2,7 @@
 
 The whole search serves the premises, so a rule that forgot a condition would accept its near miss.
 """
+# ruff: noqa: E501  (a case to a line)
 
 from fractions import Fraction
 

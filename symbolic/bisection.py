@@ -1,0 +1,56 @@
+"""Bisection, for the bounds that are not tight."""
+
+from __future__ import annotations
+
+from flint import fmpq
+
+from claimkit.core.expr import (
+    Expr,
+)
+from claimkit.numeric.balls import ball
+from claimkit.numeric.intervals import Interval
+from claimkit.symbolic import binders
+from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.kernel import enclosures
+from claimkit.symbolic.kernel.proof import gap
+from claimkit.symbolic.kernel.ranges import box_of
+from claimkit.symbolic.samples import Sample, at_share
+
+MOST_VARIABLES = 8
+
+
+def bisect(attempt: Attempt) -> Tries:
+    term, relation = gap(attempt.formula)
+    box = box_of(attempt.facts, term.free)
+    if box is None or relation == "==" or not 1 <= len(term.free) <= MOST_VARIABLES or binders.is_dear(term):
+        return
+    if not attempt.remembered(("tight", term), lambda: _is_tight(attempt, term)):
+        bounded = all(box[name].is_bounded for name in term.free)
+        boxes = (400 if attempt.depth < 3 * BRANCH else 4000) if bounded else 40
+        if attempt.first_time(("bisect", boxes)):
+            yield attempt.by(enclosures.bisection, boxes, attempt.pause)
+
+
+def _is_tight(attempt: Attempt, term: Expr) -> bool:
+    """Whether the term seems to reach zero, or tend to it, at a sample or an end."""
+    box = box_of(attempt.facts, term.free) or {}
+    for index, sample in enumerate(attempt.samples()):
+        if not sample.sign(term):
+            return True
+        if index >= (1 if len(term.free) == 1 else 4):
+            continue
+        for name in sorted(term.free):
+            places = [
+                at_share(box[name]._replace(whole=False), s)
+                for k in (40, 80)
+                for s in (fmpq(1, 2**k), 1 - fmpq(1, 2**k))
+            ]
+            values = [Sample({**sample.values, name: x}).value(term) for x in places if x is not None]
+            for far, close in zip(values[:2], values[2:], strict=False):
+                if far is not None and close is not None and not abs(ball(close)) > abs(ball(far)) / 4:
+                    return True
+            for other in (fmpq(0), fmpq(1), *sample.values.values()):
+                inside = not box[name].meet(Interval(other, other, False, False)).is_empty
+                if inside and not Sample({**sample.values, name: other}).sign(term):
+                    return True
+    return False
