@@ -11,15 +11,20 @@ from claimkit.core.evaluate import Diverges, Scope, Undefined, Unknown
 from claimkit.core.expr import (
     BINDERS,
     MINUS_OO,
+    ONE,
     OO,
+    TRUE,
     Expr,
+    all_of,
     fresh,
     is_infinite,
+    make,
     replace,
     substitute,
     subterms,
     var,
 )
+from claimkit.core.functions import digamma, is_whole
 from claimkit.numeric.balls import BALLS, Ball, ball, settle
 from claimkit.numeric.expansions import Expansions
 from claimkit.numeric.germs import CONSTANT, Constant, HalfLine, enclosed, monomial
@@ -27,8 +32,8 @@ from claimkit.numeric.quadrature import Cut, Quadrature
 from claimkit.numeric.series import Series
 from claimkit.numeric.tails import NoLimit, jointly
 
-# The accuracy that is sought, in bits, at working precisions up to 128 bits and above.
-_ROUGH, _FINE = 52, 170
+# The accuracy that is sought, in bits, from each working precision on. The last is for fast series alone.
+_ACCURACY = {0: 52, 129: 170, 1000: 1100}
 _GUARD_BITS = 70
 _MEMORY = 4096
 
@@ -47,25 +52,28 @@ def enclose(term: Expr, scope: Scope[Ball]) -> Ball:
     # Values are remembered for the very same balls; failures also for the same point at another precision.
     exact = (term, *map(_identity, others.values()))
     nearby = (term, *(v if isinstance(v, fmpq) else v.mid().str(15, radius=False) for v in others.values()))
-    bits = _ROUGH if ctx.prec <= 128 else _FINE
-    if (exact, bits) not in _values:
-        rough = _values.get((exact, _ROUGH))
-        if rough and not (rough[1] and nearby not in _failures):
-            return rough[0]  # more precision would only meet the same obstacle
-        if nearby in _failures:
-            raise Unknown
-        try:
-            with ctx.workprec(bits + _GUARD_BITS):
-                _values[exact, bits] = _compute(term, others, bits)
-        except NoLimit as divergence:
-            raise Diverges(term, divergence.sign) if divergence.sign else Undefined(term) from None
-        except Unknown:
-            if all(isinstance(v, fmpq) or v.rad() <= (abs(v.mid()) + 1) / 2**40 for v in others.values()):
-                _failures.add(nearby)
-            if rough:
-                return rough[0]
-            raise
-    return _values[exact, bits][0]
+    best: Ball | None = None
+    for precision, bits in _ACCURACY.items():
+        if precision > ctx.prec:
+            break
+        if (exact, bits) not in _values:
+            if nearby in _failures:
+                break
+            try:
+                with ctx.workprec(bits + _GUARD_BITS):
+                    _values[exact, bits] = _compute(term, others, bits)
+            except NoLimit as divergence:
+                raise Diverges(term, divergence.sign) if divergence.sign else Undefined(term) from None
+            except Unknown:
+                if all(isinstance(v, fmpq) or v.rad() <= (abs(v.mid()) + 1) / 2**40 for v in others.values()):
+                    _failures.add(nearby)
+                break
+        best, improvable = _values[exact, bits]
+        if not improvable:
+            break
+    if best is None:
+        raise Unknown
+    return best
 
 
 def _identity(value: Ball) -> Hashable:
@@ -73,6 +81,8 @@ def _identity(value: Ball) -> Hashable:
 
 
 def _compute(term: Expr, others: Mapping[str, Ball], bits: int) -> tuple[Ball, bool]:
+    """The enclosure, and whether more precision is likely to narrow it."""
+    rough = bits == _ACCURACY[0]
     scope = Scope(BALLS, others)
     body, bound, low, high = term.args
     values = {name: others[name] for name in body.free - bound.free}
@@ -82,12 +92,13 @@ def _compute(term: Expr, others: Mapping[str, Ball], bits: int) -> tuple[Ball, b
                 name = fresh("inner", {*values, bound.value})
                 values[name] = scope.value(inner)
                 body = replace(body, {inner: var(name)})
+    body = replace(body, {inner: _harmonic(inner) for inner in subterms(body) if inner.op == "sum"})
     if term.op == "integral":
         quadrature = Quadrature(body, bound.value, values, bits)
         ends = [_cut(quadrature, end, scope, others) for end in (low, high)]
         if low is high and not is_infinite(low):
-            return fmpq(0), True
-        return settle(_integral(quadrature, *ends)), quadrature.reached
+            return fmpq(0), False
+        return settle(_integral(quadrature, *ends)), quadrature.reached and rough
     if low is OO or high is MINUS_OO:
         raise Unknown
     first, last = (None if is_infinite(end) else scope.integer(end, term) for end in (low, high))
@@ -99,7 +110,15 @@ def _compute(term: Expr, others: Mapping[str, Ball], bits: int) -> tuple[Ball, b
         value = downwards.onwards(-last)
     else:
         value = _two_sided(upwards, downwards)
-    return settle(value), upwards.reached and downwards.reached
+    return settle(value), all(half.reached and (rough or half.geometric) for half in (upwards, downwards))
+
+
+def _harmonic(inner: Expr) -> Expr:
+    """A harmonic number as digamma, which can be expanded."""
+    body, k, low, high = inner.args
+    if body is not 1 / k or low is not ONE or is_infinite(high):
+        return inner
+    return make("cases", all_of((is_whole(high), high >= 0)), digamma(high + 1) - digamma(1), TRUE, inner)
 
 
 def _two_sided(upwards: Series, downwards: Series) -> Ball:

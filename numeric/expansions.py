@@ -353,6 +353,10 @@ class Expansions(Arithmetic[Germ]):
     def _binomial(self, n: Germ, k: Germ) -> Germ:
         if self.is_integer(n) and self.is_integer(k) and self.line.sign(n) >= 0 and self.compare(">", k, n):
             return {}
+        if n.keys() == {CONSTANT} and self.is_integer(n) is False and self.is_integer(k):
+            if not (self.compare(">", k, n) and self.line.sign(k) >= 0):
+                raise Unknown
+            return self._evaluate(_BEYOND_THE_TOP, n, k)
         smooth = FUNCTIONS["binomial"].smooth
         if not (smooth and Scope(self, {"a": n, "b": k}).truth(smooth(_A, _B))):
             raise Unknown
@@ -398,4 +402,5 @@ _AT_ZERO = {
     "loggamma": make("loggamma", _A + 1) - log(_A),
     "digamma": make("digamma", _A + 1) - 1 / _A,
 }
+_BEYOND_THE_TOP = (-1) ** _B * exp(make("loggamma", _B - _A) - make("loggamma", _B + 1)) / make("gamma", -_A)
 _GAUSSIAN_TAIL = exp(-(_A**2)) / (_A * sqrt(Expr("pi"))) * (1 - _B / (2 * _A**2))

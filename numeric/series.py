@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from contextlib import suppress
 
 from flint import arb, fmpq
 
@@ -12,11 +11,12 @@ from claimkit.core.expr import Expr
 from claimkit.core.functions import log
 from claimkit.numeric.balls import BALLS, Ball, ball
 from claimkit.numeric.expansions import Expansions
-from claimkit.numeric.germs import HalfLine, Scale, monomial
-from claimkit.numeric.tails import NoLimit, tail
+from claimkit.numeric.germs import Germ, HalfLine, Scale, monomial
+from claimkit.numeric.tails import NoLimit, stretch, tail
 
 _MOST_TERMS = 20_000
 _MOST_FOR_ACCURACY = 5_000
+_HIGHEST_ORDER = 18
 
 
 class Series:
@@ -25,6 +25,7 @@ class Series:
     def __init__(self, op: str, body: Expr, index: Expr, others: Mapping[str, Ball], bits: int) -> None:
         self.op, self.body, self.index, self.others, self.bits = op, body, index, others, bits
         self.reached = True
+        self.geometric = True  # whether the terms fall fast enough for any accuracy
 
     def onwards(self, low: int, high: int | None = None) -> Ball:
         """From `low` to `high`, or to infinity. Raises `NoLimit`, `Undefined` or `Unknown`."""
@@ -37,10 +38,8 @@ class Series:
                 break
             rest: arb | NoLimit | None = None
             try:
-                rest = self._tail(start) - (0 if high is None else self._tail(high + 1))
+                rest = self._tail(start) if high is None else self._until(start, high + 1)
             except NoLimit as divergence:
-                if high is not None:
-                    raise Unknown from None
                 rest = divergence
             except Unknown:
                 pass
@@ -72,13 +71,24 @@ class Series:
         raise NoLimit(1 if head > 0 else -1)
 
     def _tail(self, start: int) -> arb:
-        """The sum of the terms from `start` on, or of their logarithms."""
-        line = HalfLine(arb(start), 6 + self.bits // 10, whole=True)
+        return tail(*self._germ(start))
+
+    def _until(self, start: int, stop: int) -> arb:
+        try:
+            return self._tail(start) - self._tail(stop)
+        except NoLimit:
+            return stretch(*self._germ(start), stop)
+
+    def _germ(self, start: int) -> tuple[HalfLine, Germ]:
+        """The terms from `start` on, or for a product their logarithms."""
+        line = HalfLine(arb(start), 6 + min(self.bits // 10, _HIGHEST_ORDER), whole=True)
         values = {name: monomial(value) for name, value in self.others.items()}
         scope = Scope(Expansions(line), {**values, self.index.value: monomial(fmpq(1), Scale((), 1))})
         germ = scope.value(self.body)
-        if self.op == "sum":
-            return tail(line, germ)
-        with suppress(Undefined):  # a factor may well be negative
-            return tail(line, scope.value(log(self.body)))
-        raise Unknown
+        if self.op == "product":
+            try:
+                germ = scope.value(log(self.body))
+            except Undefined:  # a factor may well be negative
+                raise Unknown from None
+        self.geometric = all(scale.growth and scale.growth[0][0][0] >= 1 for scale, _ in germ)
+        return line, germ

@@ -45,6 +45,22 @@ def tail(line: HalfLine, germ: Germ) -> arb:
     return total
 
 
+def stretch(line: HalfLine, germ: Germ, stop: int) -> arb:
+    """The sum of a germ of plain powers from the start of the line until just before `stop`."""
+    total = arb(0)
+    for (scale, wave), constant in germ.items():
+        if scale.growth or scale.log or wave.phase:
+            raise Unknown
+        ends = (line.start, arb(stop))
+        first, last = (
+            -end.digamma() if scale.power == -1 else enclosed(-scale.power).zeta(end) for end in ends
+        )
+        total += enclosed(constant) * (first - last)
+    if not total.is_finite():
+        raise Unknown
+    return total
+
+
 def _divergence(line: HalfLine, germ: Germ) -> int:
     lead, _ = line.factor(germ)
     waves = {wave for _, wave in germ}
@@ -91,7 +107,9 @@ def _enclosures(line: HalfLine, scale: Scale, wave: Wave) -> Iterator[arb]:
     if not (fast or wave.phase):
         return
     with suppress(Unknown):
-        twisted = slow.twisted_sum(fast, wave.phase) if line.whole else slow.twisted_integral(fast, wave.phase)
+        twisted = (
+            slow.twisted_sum(fast, wave.phase) if line.whole else slow.twisted_integral(fast, wave.phase)
+        )
         yield twisted.imag if wave.kind == "sin" else twisted.real
     with suppress(Unknown):  # Dirichlet's test, with the bound that Abel's summation gives
         frequency = _frequency(line, wave.phase)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from claimkit.core.definedness import defined
@@ -27,6 +27,7 @@ from claimkit.core.expr import (
     total,
     var,
 )
+from claimkit.core.functions import digamma
 from claimkit.symbolic import binders
 from claimkit.symbolic.attempt import SIDE_DEPTH, Attempt, Tries, first
 from claimkit.symbolic.kernel import classical, integrals, logic
@@ -68,6 +69,7 @@ class Search:
         self.reader = Reader(self.x, self._form, self._holds, index=binder.op != "integral")
         # Conditions on the parameters that an answer needed. One of them may fail only at a single value.
         self.doubts = [] if doubts is None else doubts
+        self.signs: list[Expr] = []  # terms whose signs might have decided a limit
 
     def _where(self, expr: Expr) -> Attempt:
         return self.inside if self.x.value in expr.free else self.attempt
@@ -175,7 +177,7 @@ class Search:
         except Undecided as undecided:
             yield self._by_cases(undecided.condition)
             return
-        for condition in islice(self._special_values(), 1):
+        for condition in islice(chain(self._special_values(), self._open_signs()), 1):
             yield self._by_cases(condition)
 
     def without_inner_binders(self) -> Expr:
@@ -185,6 +187,10 @@ class Search:
             proof = node.op in BINDERS and binders.value_proof(self.inside, node)
             if proof and not is_infinite(value(proof)):
                 found[node] = value(proof)
+            elif (
+                node.op == "sum" and node.args[0] is 1 / node.args[1] and not any(map(is_infinite, node.args))
+            ):
+                found[node] = digamma(node.args[3] + 1) - digamma(node.args[2])
         return replace(self.body, found)
 
     def _by_cases(self, condition: Expr) -> Proof | None:
@@ -235,6 +241,10 @@ class Search:
                     part.op in "<>" and self.attempt.plausible(make(part.op + "=", *part.args))
                 ):
                     yield from self._zeros(part.args[0] - part.args[1])
+
+    def _open_signs(self) -> Iterator[Expr]:
+        for term in self.signs:
+            yield from (c for c in (term > 0, term < 0) if not (self.proves(c) or self.proves(negate(c))))
 
     def _zeros(self, term: Expr) -> Iterator[Expr]:
         for base in self.attempt.form(term).factored[1]:

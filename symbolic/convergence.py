@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
-from itertools import product
+from itertools import permutations, product
 
 from flint import fmpq
 
@@ -145,7 +145,11 @@ def bounds(attempt: Attempt) -> Tries:
         return
     term, relation = gap(attempt.formula)
     found = [node for node in subterms(term, inside_binders=False) if _is_ours(node)]
-    for binder in found[:1] if relation != "==" else ():
+    if relation == "==":
+        for binder, other in permutations(found[:3], 2):
+            yield attempt.by(comparison.compare_bodies, binder, "==", other, cost=1)
+        return
+    for binder in found[:1]:
         search = Search(attempt, binder)
         rise = search.reader.simplify(replace(term, {binder: ONE}) - replace(term, {binder: ZERO}))
         sides = {1: (">",), -1: ("<",)}.get(attempt.sign(rise) or 0, (">", "<"))

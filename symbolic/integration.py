@@ -129,6 +129,10 @@ def _by_primitive(search: Search, primitive: Expr) -> Proof | None:
             ends.append(value(proof))
             search.doubts += [search.low < search.high] * (not any(map(is_infinite, search.binder.args[2:])))
         else:
+            saturating = (node.args[0] for node in subterms(primitive) if node.op in ("erf", "atan", "tanh"))
+            search.signs += [
+                line[0] for u in saturating if is_infinite(end) and (line := search.reader.line(u))
+            ]
             return None
     result = search.sum_of([(ONE, ends[1]), (-ONE, ends[0])])
     return search.conclude(

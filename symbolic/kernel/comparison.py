@@ -94,7 +94,7 @@ def compare_bodies(goal: Goal, premises: Premises, binder: Expr, relation: str, 
     So in a comparison `binder` may be replaced by `other` and an unknown excess of that sign.
     """
     gap(goal.formula)
-    require(relation in ("<", "<=", ">=", ">") and binder.op != "product" and alike(binder, other))
+    require(relation in ("<", "<=", "==", ">=", ">") and binder.op != "product" and alike(binder, other))
     body, x, facts = spanned(binder, goal, premises, other)
     if "=" not in relation:
         not_empty(premises, binder)

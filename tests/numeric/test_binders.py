@@ -96,6 +96,11 @@ KNOWN = [
     ("sum(exp(-pi*k^2), k, -oo, oo)", "pi^(1/4)/gamma(3/4)", 13),
     ("sum(zeta(k) - 1, k, 2, oo)", "1", 13),
     ("sum(1/k - log(1 + 1/k), k, 1, oo)", "-digamma(1)", 13),
+    ("sum(sum(1/j, j, 1, k)/k^2, k, 1, oo)", "2*zeta(3)", 13),
+    ("sum(binomial(1/2, k)*(-1)^k/(k + 1), k, 0, oo)", "2/3", 13),
+    ("sum(binomial(-3/2, k)/2^k, k, 0, oo)", "(3/2)^(-3/2)", 13),
+    ("sum(1/k, k, 1, 10^9)", "digamma(10^9 + 1) - digamma(1)", 13),
+    ("sum(k^2 + 1/(2*k + 1), k, 0, 10^6)", "333333833333500000 + (digamma(10^6 + 3/2) - digamma(1/2))/2", 13),
     ("sum(2^k, k, -oo, 3)", "16", 13),
     ("sum(1/(k*(k + 1)), k, 1, 10^9)", "1 - 1/(10^9 + 1)", 13),
     ("sum(1/(k^2 + 10^4), k, -oo, oo)", "pi/100/tanh(100*pi)", 13),
@@ -172,6 +177,7 @@ def test_slow_sums_and_tiny_gaps_are_decided():
     assert decide(formula("2.109 < sum(1/(k*log(k)^2), k, 2, oo) < 2.11"))
     assert decide(formula("integral(1 + 1e-40/(x^4 + sqrt(2)), x, 0, 1) > 1"))
     assert decide(formula("product(1 - 1/k, k, 2, oo) == 0"))
+    assert decide(formula("sum(floor(n*tanh(pi))/10^n, n, 1, oo) < 1/81"))  # by 1e-269
     sincs = "*".join(f"sin(x/{n})/(x/{n})" for n in range(1, 16, 2))
     assert decide(formula(f"integral({sincs}, x, 0, oo) < pi/2"))
 

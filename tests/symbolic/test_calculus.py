@@ -1,12 +1,15 @@
 """The search for integrals and series, on whole claims. Ranges and hypotheses follow the bars."""
 
+from fractions import Fraction
+
 import pytest
 
 from claimkit.core.evidence import Outcome
-from claimkit.core.expr import ne
+from claimkit.core.expr import make, ne, subterms
 from claimkit.core.lower import lower
 from claimkit.core.reading import read_statement
 from claimkit.core.task import Deadline, Task
+from claimkit.numeric.balls import decide
 from claimkit.symbolic.kernel.proof import Goal, assuming, firmly, record
 from claimkit.symbolic.patience import guess
 from claimkit.symbolic.prove import prove
@@ -107,6 +110,10 @@ TRUE_CLAIMS = [
     "sum(k/(k^4 + 4), k, 1, oo) == 3/8",
     "sum(exp(-a*k^2), k, 1, oo) <= sqrt(pi/a)/2 | a in (0, oo)",
     "product(1 - x^2/n^2, n, 1, oo) == sin(pi*x)/(pi*x) | x in (0, 1)",
+    "integral(x*erf(a*x)*p(x), x, -oo, oo) == 2*a/sqrt(pi*(1 + 2*a^2)) | a in real",
+    "integral(x^(-x), x, 0, 1) == sum(1/n^n, n, 1, oo)",
+    "sum(sum(1/j, j, 1, k)/k^2, k, 1, oo) == 2*zeta(3)",
+    "diff(sum(x^k, k, 0, oo), x) == 1/(1 - x)^2 | x in (-1, 1)",
     "product(4*n^2/(4*n^2 - 1), n, 1, oo) == pi/2",
     "product((n^3 - 1)/(n^3 + 1), n, 2, oo) == 2/3",
 ]
@@ -142,6 +149,8 @@ def proof(text, depths=(0, 3)):
         "integral(x^(s - 1)*exp(-x), x, 0, oo) == gamma(s) | s in (-1, 0)",
         "integral(sin(a*x)/x, x, 0, oo) == pi/2 | a in [0, 1]",
         "integral(sin(m*x)*sin(n*x), x, 0, pi) == 0 | m in integer [1, oo) | n in integer [1, oo)",
+        "sum(1/(k + a)^2, k, -oo, oo) == -pi^2/sin(pi*a)^2 | a in (0, 1)",
+        "sum(1/(k + a)^2, k, -oo, oo) > 0 | a in (0, 1]",
         "sum(2^k, k, 0, oo) == -1",
         "sum(k^(-3/2), k, 1, oo) < 2.6",
         "sum(1/(k*log(k)^2), k, 2, oo) < 2.05",
@@ -183,3 +192,12 @@ def test_a_guess_that_hangs_or_fails_gives_nothing():
     assert guess(hang, 0.01) is None
     assert guess(lambda: 1 / 0, 1) is None
     assert guess(lambda: 2, PATIENT) == 2
+
+
+@pytest.mark.parametrize("order", range(5))
+@pytest.mark.parametrize("share", [Fraction(3, 5), Fraction(7, 4), Fraction(-1, 8)])
+def test_reflecting_polygamma_keeps_its_value(order, share):
+    term = make("polygamma", order, share)
+    form = Prover(Deadline(PATIENT)).algebra(()).form(term).expr
+    assert term not in subterms(form)
+    assert decide(make("abs", form - term) < Fraction(1, 10**30))

@@ -295,6 +295,14 @@ def test_convergence_by_comparison():
         (True, "integral(exp(x^2), x, 0, a)", ">= a", ">=", "integral(1, x, 0, a)"),
         (True, "integral(exp(x^2), x, 0, a + 1)", "> a + 1", ">", "integral(1, x, 0, a + 1)"),
         (False, "integral(exp(x^2), x, 0, a)", "> a", ">", "integral(1, x, 0, a)"),  # the range may be empty
+        (
+            True,
+            "integral(exp(x^2), x, 0, a)",
+            "== integral(e^(u*u), u, 0, a)",
+            "==",
+            "integral(e^(u*u), u, 0, a)",
+        ),
+        (False, "integral(exp(x^2), x, 0, a)", "== a", "==", "integral(1, x, 0, a)"),
         (False, "integral(exp(x^2), x, 0, a)", "<= a", "<=", "integral(1, x, 0, a)"),
         (False, "integral(exp(x^2), x, 0, a)", "<= a", ">=", "integral(1, x, 0, a)"),
         (False, "integral(exp(x^2), x, a, 0)", ">= -a", ">=", "integral(1, x, a, 0)"),  # ends out of order
