@@ -341,7 +341,7 @@ class Search:
 
     def _multiples(self, matchers: list[Matcher], term: Term) -> Iterator[tuple[Part, Expr]]:
         """An entry times a factor, and what that holds besides `term`."""
-        for matcher in matchers:
+        for matcher in matchers if term.powers else ():  # a constant fits many entries, and needs none
             self.attempt.pause()
             name = matcher.wanted.entry.name
             key = (name, term.expr, self.low, self.high)

@@ -93,13 +93,16 @@ def _is_obscure(proof: Proof | None) -> bool:
 def _directly(search: Search) -> Tries:
     yield from search.by_table()
     yield _by_own_primitive(search)
-    if is_infinite(search.high):
-        yield from search.by_table(_remainder)
+    yield from search.by_table(_remainder)
 
 
 def _remainder(search: Search, terms: list[Term]) -> Sequence[Part] | None:
     proof = _by_own_primitive(search.of(search.over(joined(terms))))
     return [(ONE, proof)] if proof else None
+
+
+def _constant(search: Search, terms: list[Term]) -> Sequence[Part] | None:
+    return None if any(term.powers for term in terms) else _remainder(search, terms)
 
 
 def _by_own_primitive(search: Search) -> Proof | None:
@@ -269,7 +272,7 @@ def _by_substitution(search: Search) -> Tries:
     for phi, low, high, rising in _paths(search, u):
         path = make("integral", phi, u, low, high)
         other = search.of(integrals.transformed(search.binder, path, rising))
-        if proof := first(_directly(other) if low is MINUS_OO else other.by_table()):
+        if proof := first(_directly(other) if low is MINUS_OO else other.by_table(_constant)):
             yield search.conclude(value(proof), integrals.change_of_variable, path, rising=rising)
     if not (is_infinite(search.low) or is_infinite(search.high)):
         search.doubts.append(search.low < search.high)
