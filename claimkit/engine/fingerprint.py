@@ -16,10 +16,11 @@ from pathlib import Path
 
 import claimkit
 from claimkit.core.expr import Expr
+from claimkit.reports import saved
 
 LIBRARIES = ("hypothesis", "lark", "mpmath", "numpy", "python-flint", "scipy", "sympy", "z3-solver")
-# The code that makes evidence, or stores it.
-PACKAGES = ("core", "engine", "numeric", "symbolic", "reports")
+# The code that makes evidence.
+PACKAGES = ("core", "engine", "numeric", "symbolic")
 
 
 def digest(value: object) -> str:
@@ -85,10 +86,11 @@ def versions() -> dict[str, str]:
 
 
 def _sources() -> Iterator[tuple[str, Path]]:
+    yield "reports/saved.py", Path(saved.__file__)  # it stores the evidence
     for package in PACKAGES:
         (root,) = import_module(f"claimkit.{package}").__path__
         for folder, subfolders, names in os.walk(root):
-            subfolders[:] = sorted(set(subfolders) - {"__pycache__", "templates"})
+            subfolders[:] = sorted(set(subfolders) - {"__pycache__"})
             for name in sorted(names):
                 if name.endswith((".py", ".lark", ".toml", ".json", ".csv")):
                     yield f"{package}{folder.removeprefix(root)}/{name}", Path(folder, name)

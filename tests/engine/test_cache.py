@@ -155,6 +155,7 @@ def test_the_hash_of_the_code_covers_the_methods_and_the_grammar(monkeypatch):
         "numeric/balls.py",
         "symbolic/kernel/__init__.py",
     } <= names
+    assert {name for name in names if name.startswith("reports/")} == {"reports/saved.py"}
 
 
 @pytest.mark.parametrize("library", [*fingerprint.LIBRARIES, "python", "claimkit"])
