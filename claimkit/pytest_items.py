@@ -70,7 +70,7 @@ def _read(config: pytest.Config, paths: Sequence[Path]) -> _Group:
     store = None if option.claimkit_no_cache else cache.Cache(config.rootpath / cache.FOLDER)
     documents = {
         Path(document.path).resolve(): replace(document, path=os.path.relpath(document.path))
-        for document in loading.load(paths)
+        for document in loading.load(paths, searched=True)
     }
     group = _Group(documents, Session(list(documents.values()), settings, store))
     config.add_cleanup(group.close)

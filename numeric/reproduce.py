@@ -62,7 +62,7 @@ def script(problem: Problem, point: Point) -> str:
             with arithmetic.at(point, digits, lenient=lenient) as scope:
                 for formula in conjuncts(problem.conclusion):
                     if scope.truth(formula) is False:
-                        return _Writer(scope, point, digits).script(formula)
+                        return _Writer(scope, point, digits).script(formula, problem)
         except Unknown:
             continue
         except (Undefined, _NoScript, RecursionError):
@@ -77,10 +77,12 @@ class _Writer:
         self.names: dict[str, str] = {}
         self.accuracy = digits * 2 // 3
 
-    def script(self, formula: Expr) -> str:
+    def script(self, formula: Expr, problem: Problem) -> str:
         lines = [f"{self.name(name)} = {self.real(value)}" for name, value in self.point.items()]
-        for failing in self.failing(formula):
-            lines += self.comparison(failing)
+        if not (failing := [part for part in self.failing(formula) if not problem.is_guard(part)]):
+            raise _NoScript
+        for part in failing:
+            lines += self.comparison(part)
         head = [f"from mpmath import {', '.join(sorted(self.imports))}", "", f"mp.dps = {self.digits + 10}"]
         text = "\n".join([*head, *lines, ""])
         if len(text) > MAX_LENGTH:

@@ -35,9 +35,9 @@ def print_run(run: Run, console: Console) -> None:
     _print(_run_lines(run, console.width), console)
 
 
-def print_claim(result: Result, console: Console) -> None:
-    """One claim in full: how it was read, and its proof or counterexample."""
-    _print(_claim_lines(result), console)
+def print_claim(result: Result, console: Console, *, full: bool = True) -> None:
+    """One claim: how it was read, why it has its verdict and, if `full`, all the evidence."""
+    _print(_claim_lines(result) if full else _short_lines(result), console)
 
 
 def plain(result: Result, *, brief: bool = False) -> str:
@@ -131,6 +131,13 @@ def _failure_lines(result: Result) -> Iterator[Text]:
         for item in result.evidence:
             if not wording.is_attachment(item):
                 yield from _labelled([(str(item.kind), shortened(one_line(_summary(item)), 300))])
+
+
+def _short_lines(result: Result) -> Iterator[Text]:
+    if result.passed:
+        yield from (*_heading(result), *_reason(result))
+    else:
+        yield from _failure_lines(result)
 
 
 def _summary(item: Evidence) -> str:

@@ -140,7 +140,7 @@ class Site:
     def _false_relations(self, formula: Expr) -> Iterator[Expr]:
         """The comparisons that make a false formula false."""
         if formula.op in RELATIONS:
-            yield formula
+            yield from [] if self.problem.is_guard(formula) else [formula]
         elif formula.op in ("and", "or"):
             for part in formula.args if formula.op == "or" else self._broken(formula.args):
                 yield from self._false_relations(part)

@@ -102,6 +102,7 @@ def try_(
     toml: Annotated[
         bool, Option("--toml", help="Print the claim as TOML; the verdict goes to stderr.")
     ] = False,
+    full: Annotated[bool, Option("--full", help="Print the proof and all other evidence.")] = False,
     timeout: Timeout = 30,
     seed: Seed = 0,
     memory: Memory = 2048,
@@ -112,7 +113,7 @@ def try_(
 
     settings = checking.settings(timeout, seed, memory)
     claim = trying.read(statements, ranges or [], assume or [], define or [])
-    _exit(trying.check(claim, settings, toml=toml).passed)
+    _exit(trying.check(claim, settings, toml=toml, full=full).passed)
 
 
 @app.command()

@@ -12,12 +12,14 @@ from rich.console import Console
 
 from claimkit.core.claim import Claim, Document
 from claimkit.core.errors import ClaimkitError, FormulaError
+from claimkit.core.latex.tokens import math_span
+from claimkit.core.names import name_hint
 from claimkit.core.result import Result
 from claimkit.engine.executors import LocalExecutor
 from claimkit.engine.session import Session, Settings
 from claimkit.reports import terminal
 
-_NAME = r"\\?[^\W\d][\w{}]*"
+_NAME = r"\\?[^\W\d][\w{}]*'?"
 _DECLARATION = re.compile(rf"\s*({_NAME}(?:\s*,\s*{_NAME})*)(?:\s+in\b|\s*∈|\s*\\in\b)")
 _OPTIONS = {"holds": "the statement", "forall": "--for", "assume": "--assume", "define": "--define"}
 _RANGES = "A range is real, integer, an interval such as (0, oo) or [0, 1], or integer [1, oo)."
@@ -29,6 +31,9 @@ def read(words: Sequence[str], ranges: Sequence[str], assume: Sequence[str], def
             raise ClaimkitError(f"try has no option {word}; see `claimkit try --help`")
     if len(words) > 1:
         raise ClaimkitError(f"try takes one statement, not {len(words)}; put quotes round it and each range")
+    for text in (*words, *ranges, *assume, *define):
+        if text.count("$") == 1 and text.rstrip().endswith("$"):
+            raise ClaimkitError(f"the opening $ of {text} is missing; in a shell, put LaTeX in single quotes")
     forall = _unique("--for", [pair for text in ranges for pair in _declarations(text)])
     definitions = _unique("--define", [_definition(text) for text in define])
 
@@ -54,29 +59,38 @@ def read(words: Sequence[str], ranges: Sequence[str], assume: Sequence[str], def
 
 
 def _unknown_names(error: FormulaError) -> list[str]:
-    return [match[1] for fault in error.faults if (match := re.match(r"unknown name '(\w+)'", fault.cause))]
+    return [fault.undeclared for fault in error.faults if fault.undeclared]
 
 
 def _asking_for(names: Sequence[str], declared: Mapping[str, str]) -> str:
     options = " ".join(f'--for "{name} in real"' for name in names)
     subject = f"{names[0]} has" if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]} have"
     order = " An end may use only the variables before it." if declared else ""
-    return f"{subject} no range. Add:\n    {options}\n{_RANGES}{order}"
+    slips = "".join(f"\nOr {name} is a slip{hint}" for name in names if (hint := name_hint(name, declared)))
+    return f"{subject} no range. Add:\n    {options}\n{_RANGES}{order}{slips}"
 
 
 def _declarations(text: str) -> Iterator[tuple[str, str]]:
-    """Reads `x in A`, `x, y in A` and `x in A, y in B`."""
-    rest = text
+    """Reads `x in A`, `x, y in A` and `x in A, y in B`, plain or in LaTeX."""
+    span = math_span(text)
+    rest = text[slice(*span)] if span else text
     while True:
         if not (head := _DECLARATION.match(rest)):
             raise ClaimkitError(
-                f'--for takes a name and its range, as in "x in (0, oo)", not {text!r}. '
+                f'--for takes a name and its range, as in "x in (0, oo)", not "{text}". '
                 f"A condition goes in --assume.\n{_RANGES}"
             )
         where, rest = _first_range(rest[head.end() :])
-        yield from ((name.strip(), where.strip()) for name in head[1].split(","))
+        where = where.strip()
+        if span or ("\\" in where and "$" not in where):
+            where = f"${where}$"
+        yield from ((_name(name.strip()), where) for name in head[1].split(","))
         if not rest:
             return
+
+
+def _name(typed: str) -> str:
+    return f"${typed}$" if re.search(r"[{']", typed) else typed
 
 
 def _first_range(text: str) -> tuple[str, str]:
@@ -103,10 +117,10 @@ def _unique(option: str, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     return dict(pairs)
 
 
-def check(claim: Claim, settings: Settings, *, toml: bool) -> Result:
+def check(claim: Claim, settings: Settings, *, toml: bool, full: bool) -> Result:
     with closing(LocalExecutor(1)) as executor:
         (result,) = Session([Document("", (claim,))], settings).check([claim.id], executor)
-    terminal.print_claim(result, Console(stderr=toml))
+    terminal.print_claim(result, Console(stderr=toml), full=full)
     if toml:
         print(as_toml(claim))
     return result

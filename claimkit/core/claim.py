@@ -150,7 +150,7 @@ def _expectation(value: object) -> Verdict | None:
     if value is not None and (word := values.text(value)) not in tuple(Verdict):
         names = [verdict.value for verdict in Verdict]
         raise FormulaError(
-            f"{word!r} is no verdict" + (suggestion(word, names) or f"; use {', '.join(names)}")
+            f"{word!r} is no verdict" + (suggestion(word, names, likeness=0.7) or f"; use {', '.join(names)}")
         )
     return None if value is None else Verdict(str(value))
 

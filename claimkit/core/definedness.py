@@ -15,6 +15,7 @@ from claimkit.core.expr import (
     OO,
     RELATIONS,
     TRUE,
+    ZERO,
     Expr,
     all_of,
     any_of,
@@ -123,13 +124,15 @@ def _defined_or_infinite(side: Expr) -> Expr:
 
 
 def _decide(condition: Expr) -> Expr:
-    """`condition` without the comparisons of two numbers that plainly hold."""
+    """`condition` without the comparisons of two constants that plainly hold."""
     if condition.op == "or" and any(_decide(part) is TRUE for part in condition.args):
         return TRUE
     return all_of(part for part in conjuncts(condition) if not _plainly_true(part))
 
 
 def _plainly_true(formula: Expr) -> bool:
+    if formula.op == ">" and formula.args[0].op in ("e", "pi") and formula.args[1] is ZERO:
+        return True
     if formula.op not in RELATIONS or any(side.op != "num" for side in formula.args):
         return False
     return bool(RELATIONS[formula.op](*(side.value for side in formula.args)))

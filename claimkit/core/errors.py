@@ -21,7 +21,8 @@ class FormulaError(ClaimkitError):
 
     `text` is the formula at fault and `column` an offset into it. Where only the offending word is
     known, `culprit` holds that. `entry` is the name or position within a key that holds several
-    formulas, and `in_name` says that the name itself is at fault. `others` are further faults of the claim.
+    formulas, and `in_name` says that the name itself is at fault. `undeclared` is a name that lacks a range
+    or a definition. `others` are further faults of the claim.
     """
 
     def __init__(
@@ -34,10 +35,11 @@ class FormulaError(ClaimkitError):
         key: str = "",
         entry: str | int | None = None,
         in_name: bool = False,
+        undeclared: str = "",
     ) -> None:
         super().__init__(cause)
         self.cause, self.text, self.column, self.culprit = cause, text, column, culprit
-        self.key, self.entry, self.in_name = key, entry, in_name
+        self.key, self.entry, self.in_name, self.undeclared = key, entry, in_name, undeclared
         self.others: tuple[FormulaError, ...] = ()
         if column is None and culprit:
             self.column = find_word(culprit, text)
@@ -83,10 +85,10 @@ def find_word(word: str, text: str) -> int | None:
     return match.start() if match else None
 
 
-def suggestion(word: str, known: Collection[str]) -> str:
+def suggestion(word: str, known: Collection[str], *, likeness: float = 0.6) -> str:
     """The end of a message that names the nearest known word, if one is near."""
     nearest = [name for name in known if name.lower() == word.lower()]
-    nearest = sorted(nearest) or get_close_matches(word[:200], known, n=1)
+    nearest = sorted(nearest) or get_close_matches(word[:200], known, n=1, cutoff=likeness)
     return f"; did you mean {nearest[0]!r}?" if nearest else ""
 
 

@@ -65,7 +65,13 @@ def _cause(found: str, at: int, text: str, start: str) -> tuple[str, int]:
         return DECIMAL_COMMA, comma.start() + 1
     if start == "range" and text.strip().lower() in ("n", "natural", "naturals", "nat"):
         return NATURALS, 0
-    if start == "range" and (not before or found in ("", ",", ";", ")", "]", "[") or before.isalpha()):
+    if start == "range" and re.search(r"\.\.|…", text):
+        return 'whole numbers from 1 to 10 are written "integer [1, 10]"', at
+    if (
+        start == "range"
+        and found != "\\"
+        and (not before or found in ("", ",", ";", ")", "]", "[") or before.isalpha())
+    ):
         return _RANGES, at
     if not text.strip():
         return "the formula is empty", 0

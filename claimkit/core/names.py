@@ -41,6 +41,20 @@ ARITIES: dict[str, tuple[int, int]] = {
 # Forms whose second argument names a variable that is bound in the first.
 BINDING = frozenset({"integral", "sum", "product", "diff"}) | LIMITS | ORDERS
 BINDING |= {"vector", "matrix", "all", "any", "expectation", "probability", "continuous"}
+_USAGE = {
+    **{name: f"what tends to what, as in {name}(x^2, x, 0)" for name in ORDERS},
+    **{name: f"{name}(f, k, from, to)" for name in ("sum", "product")},
+    **{name: f"{name}(f, x, point)" for name in LIMITS},
+    "integral": "integral(f, x, from, to)",
+    "log": "log(x)/log(b) for the base b",
+}
+
+
+def name_hint(name: str, known: Collection[str]) -> str:
+    """The end of a message about an unknown name, which says what may have been meant."""
+    if 1 < len(name) <= 4 and all(letter in known for letter in name):
+        return f"; for a product write {'*'.join(name)}"
+    return suggestion(name, known)
 
 
 def resolve(tree: Expr, variables: Collection[str], definitions: Collection[str], text: str) -> Expr:
@@ -50,7 +64,9 @@ def resolve(tree: Expr, variables: Collection[str], definitions: Collection[str]
         return FormulaError(cause, text=text, culprit=culprit)
 
     def unknown(kind: str, name: str, known: Collection[str]) -> FormulaError:
-        return fail(f"unknown {kind} {name[:80]!r}{suggestion(name, known)}", name)
+        hint = name_hint(name, known) if kind == "name" else suggestion(name, known)
+        cause = f"unknown {kind} {name[:80]!r}{hint}"
+        return FormulaError(cause, text=text, culprit=name, undeclared=name if kind == "name" else "")
 
     def visit(node: Expr, scope: frozenset[str]) -> Expr:
         name = node.value
@@ -87,7 +103,8 @@ def resolve(tree: Expr, variables: Collection[str], definitions: Collection[str]
         least, most = ARITIES[name]
         if not least <= len(args) <= most:
             wanted = least if least == most else f"at least {least}" if most == MANY else f"{least} to {most}"
-            raise fail(f"{name} takes {wanted} argument{'s' * (most > 1)}, not {len(args)}", name)
+            usage = f"; write {_USAGE[name]}" if name in _USAGE else ""
+            raise fail(f"{name} takes {wanted} argument{'s' * (most > 1)}, not {len(args)}{usage}", name)
         if name not in BINDING or (name == "continuous" and len(args) == 2):
             return Expr(name, tuple(visit(arg, scope) for arg in args))
         body, bound, *outer = args

@@ -190,7 +190,7 @@ def _resolved(tree: Expr, variables: Collection[str], definitions: Collection[st
             if error.culprit in excused:
                 break
             errors.append(mistakes.about_name(error))
-            if not error.cause.startswith("unknown name"):  # an unknown function may bind a variable
+            if not error.undeclared:  # an unknown function may bind a variable
                 break
             excused.append(error.culprit)
         else:

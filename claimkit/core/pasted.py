@@ -106,7 +106,8 @@ def unexpected(character: str) -> str:
     """Why a character cannot be read, and what to type."""
     advice = next((advice for characters, advice in _ADVICE.items() if character in characters), "")
     name = "" if character.isascii() else f" ({unicodedata.name(character, 'unnamed').lower()})"
-    return f"unexpected {character!r}{name}" + (f": {advice}" if advice else "")
+    shown = "backslash" if character == "\\" else repr(character)
+    return f"unexpected {shown}{name}" + (f": {advice}" if advice else "")
 
 
 def ordinary(character: str) -> str:

@@ -18,24 +18,32 @@ from claimkit.engine.toml_files import TomlFile, looks_like_claims
 
 ClaimFile = TomlFile | PythonFile
 _READERS: dict[str, type[ClaimFile]] = {".toml": TomlFile, ".py": PythonFile}
+_NO_CLAIM = {TomlFile: "each starts with [[claim]]", PythonFile: "keep each Claim in a top-level variable"}
 
 
-def load(paths: Sequence[Path]) -> tuple[Document, ...]:
-    """The documents that hold claims, in order. Raises one LoadError with every fault in them."""
+def load(paths: Sequence[Path], *, searched: bool = False) -> tuple[Document, ...]:
+    """The documents that hold claims, in order. Raises one LoadError with every fault in them.
+
+    A file among `paths` must hold a claim, unless they were `searched` for rather than named by the user.
+    """
     faults: list[Fault] = []
     read: list[tuple[ClaimFile, Document]] = []
     found: dict[str, Path] = {}
     for path in paths:
         for file in _files(Path(path), faults):
             found.setdefault(os.path.realpath(file), file)
-    for path in found.values():
+    # A shell pattern may bring in helpers such as _model.py.
+    named = {os.path.realpath(path) for path in paths if not (searched or Path(path).name.startswith("_"))}
+    for real, path in found.items():
         try:
             source, sha256 = _text_of(path)
         except LoadError as error:
             faults += error.faults
             continue
         reader = _READERS[path.suffix.lower()](source)
-        read.append((reader, reader.read(sha256)))
+        read.append((reader, document := reader.read(sha256)))
+        if real in named and not (document.claims or reader.faults):
+            faults.append(Fault(str(path), f"no claim found in this file; {_NO_CLAIM[type(reader)]}"))
     all_known = not faults and all(reader.complete for reader, _ in read)
     read = _without_imported(read)
     faults += [fault for reader, _ in read for fault in reader.faults]

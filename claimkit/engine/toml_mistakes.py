@@ -50,6 +50,8 @@ def _advice(cause: str, line: str, at: int) -> tuple[str, int]:
     if cause.startswith("Cannot declare ('claim',)"):
         return "each claim starts with [[claim]], in double brackets", 0
     if cause.startswith(("Invalid initial character", "Invalid statement", "Expected '='")):
+        if not here and line.count("{") > line.count("}"):
+            return "a table in braces must end on its line, with no comma after its last entry", at
         if here == ":":
             return "a key is followed by =, not by a colon", at
         if here and (here in "($\\" or not here.isascii()) and "=" in line[at:]:

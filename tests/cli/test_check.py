@@ -207,3 +207,13 @@ def test_it_runs_with_its_standard_streams_closed(tmp_path):
     command = f"{shlex.quote(sys.executable)} -m claimkit check --json=run.json <&- >&- 2>&-"
     subprocess.run(command, shell=True, cwd=tmp_path, check=True)
     assert "proved" in (tmp_path / "run.json").read_text()
+
+
+def test_a_named_file_must_hold_a_claim(claimkit, write):
+    write("claims/one.toml", '[[claim]]\nid = "one"\nholds = "1 < 2"\n')
+    write("claims/lost.py", "def claims():\n    return []\n")
+    write("claims/_helper.py", "")
+    ran = claimkit("check", "claims/one.toml", "claims/lost.py")
+    assert ran.status == 2
+    assert "lost.py: no claim found in this file" in ran.err
+    assert claimkit("check", "claims/one.toml", "claims/_helper.py").status == 0

@@ -35,6 +35,8 @@ def test_a_missing_range_in_latex(claimkit):
         (["x, y in [0, 1]"], {"x": "[0, 1]", "y": "[0, 1]"}),
         (["x in (0, 1), y in [x, max(x, 2))"], {"x": "(0, 1)", "y": "[x, max(x, 2))"}),
         (["x ∈ {1, 2} and y in integer [1, oo)"], {"x": "{1, 2}", "y": "integer [1, oo)"}),
+        ([r"$x, y \in (0, \infty)$"], {"x": r"$(0, \infty)$", "y": r"$(0, \infty)$"}),
+        ([r"x \in \mathbb{R}", "y in real"], {"x": r"$\mathbb{R}$", "y": "real"}),
         (["y in real", "x in(0, 1)"], {"y": "real", "x": "(0, 1)"}),
     ],
 )
@@ -53,6 +55,10 @@ def test_ranges(ranges, read):
         (["sine(x) > 0"], "unknown function 'sine'"),
         (["1 > 0", "--define", "f(x)"], "--define takes"),
         (["1 +"], "^"),
+        ([r"^2 \ge 0$"], "single quotes"),
+        (["x > 0", "--for", "x in {1, ..., 9}"], "integer [1, 10]"),
+        (["log(8, 2) == 3"], "log(x)/log(b)"),
+        (["xy >= 0", "--for", "x, y in [0, 1]"], "x*y"),
     ],
 )
 def test_mistakes(claimkit, words, message):
@@ -69,3 +75,18 @@ def test_the_toml_can_be_appended_to_a_file(claimkit, write):
     assert (dict(plain.define), list(plain.forall.values())) == ({"f(t)": "t^2"}, ["real"])
     assert (plain.assume, plain.holds) == (("δ > 1",), ("f(δ) >= 0",))
     assert latex.holds == (r"$\frac{1}{2} < 1$",)
+
+
+def test_the_evidence_is_printed_only_when_it_is_asked_for(claimkit):
+    words = ("try", "x^2 >= 0", "--for", "x in real")
+    assert len(claimkit(*words).out.splitlines()) == 4
+    assert "proved that the statement is true" in claimkit(*words, "--full").out
+
+
+def test_a_counterexample_over_sizes_shows_only_the_statement(claimkit):
+    ran = claimkit("try", "sum(u) <= 2", "--for", "d in {1, 2, 3}, u in [0, 1]^d", "--full")
+    assert "d = 3" in ran.out
+    assert "u[3] <= 2 is false" in ran.out
+    assert "assert left > right" in ran.out
+    assert "!= 3 is false" not in ran.out
+    assert "almosteq" not in ran.out

@@ -24,6 +24,12 @@ SAME = r"""
 \dfrac ab + {a \over b} + \frac\pi2                    a/b + a/b + pi/2
 \left(1+\frac1n\right)^n \leq e                        (1 + 1/n)^n <= e
 \bigl(x+1\bigr)\Big[y-1\Big] \geqslant 0.25            (x + 1)*(y - 1) >= 0.25
+x \le 1. \label{eq:x_1}                                x <= 1
+x &\le y \nonumber \\ &< 2, \tag{3}                    x <= y < 2
+x & = & y                                              x == y
+\mathbb{E}_{z \sim \mathcal{N}(a, b^2)}[z^2] + 1       expectation(z^2, z, normal(a, abs(b))) + 1
+\Pr_{z \sim \mathcal N(0,1)}(z > x)                    probability(z > x, z, normal(0, 1))
+\mathbb{P}_{u \sim \mathrm{uniform}(0, 2)}[u < 1]      probability(u < 1, u, uniform(0, 2))
 N - n \neq 0                                           N - n != 0
 -x^2 = -2ab                                            -x^2 == -2*a*b
 ab/n + a/b \cdot n + a \times b                        a*b/n + a/b*n + a*b
@@ -122,12 +128,27 @@ A_{nN}                        two indices
 \frac{dy}{dx}                 a derivative is written
 \epsilon + \varepsilon        both shapes
 \gamma(x)                     unknown name 'gamma'
-x \le 1.                      punctuation
+x \le 1..                     punctuation
 x > . 5                       punctuation
 1. 5                          punctuation
 x \pm 1                       two cases
 1 + \dots + n                 \sum
-x &= 1                        alignment
+x & y = 1                     alignment
+x &\le 1 \\ y &\le 2          several statements
+x \le 1 \\ + y                several statements
+x \tag{1} y                   wide space
+x'                            unknown name 'x_prime'
+x''                           a prime must follow
+\lam                          did you mean '\lambda'
+\abs{x}                       own macro
+x \lesssim y                  constant
+\mathbb{E}[x]                 give the law
+\Pr(x > 0)                    give the law
+\mathbb{E}_{z \sim \mathcal{N}(0, 2)}[z]          variance or a deviation
+\mathbb{E}_{z \sim \mathcal{N}(0, 1)} z + 1       use brackets
+\mathbb{E}_{z \sim \mathcal{N}(0, 1)}[z]^2        how far
+\mathbb{E}_{z \sim \mathcal{N}(0, 1)}(z - 1)z     how far
+\sin x = \mathcal{O}(x)       what tends to what
 x % a comment                 unexpected %
 \fra{1}{2}                    did you mean '\frac'
 \left( x + 1                  not closed
@@ -148,6 +169,7 @@ $\mathbb{R}^{2 \times 3}$              real^(2, 3)
 $[0, 1]^n$                             [0, 1]^n
 $\mathbb{R}_{>0}$                      (0, oo)
 $\mathbb{Z}_{\geq 1}$                  integer [1, oo)
+$\mathbb{N}_{\ge 1}$                   integer [1, oo)
 $\mathbb{N}_0$                         integer [0, oo)
 $\{1, 2, \ldots, n\}$                  integer [1, n]
 $\{-1, 1\}$                            {-1, 1}
@@ -237,3 +259,20 @@ def test_latex_in_names_ranges_and_definitions():
         holds="phi(epsilon, x_1) <= delta",
     )
     assert statement_of(in_latex) == statement_of(plain)
+
+
+def test_a_displayed_equation_can_be_copied_whole():
+    assert read("\\begin{align*}\n x &\\le y \\\\\n &\\le 1.\n\\end{align*}") is read("x <= y <= 1")
+    with pytest.raises(FormulaError):
+        read(r"\begin{align} x \le y \end{equation}")
+
+
+def test_a_prime_or_a_star_makes_a_name():
+    names = {r"$\delta'$": "real", "$x^*$": "real", "x": "real"}
+    typed = Claim("c", forall=names, holds=r"$\delta' x^{\star} + x^* \le x$")
+    plain = Claim(
+        "c",
+        forall=dict.fromkeys(("delta_prime", "x_star", "x"), "real"),
+        holds="delta_prime*x_star + x_star <= x",
+    )
+    assert statement_of(typed) == statement_of(plain)

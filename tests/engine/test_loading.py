@@ -314,3 +314,16 @@ def test_mistakes_in_a_python_file(line, cause):
     (fault,) = faults(write("a.py", python(line)))
     assert fault.line == 2
     assert cause in fault.cause
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('forall = { x = "real",\n  y = "real" }', "must end on its line"),
+        ('expect = "true"', "use unchecked, "),
+    ],
+)
+def test_advice_that_fits_the_slip(line, message):
+    Path("slip.toml").write_text(f'[[claim]]\nid = "a"\nholds = "1 < 2"\n{line}\n')
+    with pytest.raises(ClaimkitError, match=message):
+        load([Path("slip.toml")])

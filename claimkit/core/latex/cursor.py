@@ -128,7 +128,18 @@ class Cursor:
             stem = self.spelling(self.take())
         label, count = self.label()
         self.at += count
-        return f"{stem}_{label}" if label else stem
+        return (f"{stem}_{label}" if label else stem) + self.decoration()
+
+    def decoration(self) -> str:
+        """The ending that the prime of x' or the star of x^* gives to a name."""
+        if self.sees("'") and not self.sees("'", "(", ahead=1):
+            self.take()
+            return "_prime"
+        size = self.extent(1) if self.sees("^") else 0
+        if size in (1, 3) and self.sees("*", r"\star", ahead=1 + size // 2):
+            self.at += 1 + size
+            return "_star"
+        return ""
 
     def accented(self) -> str:
         accent, braced = self.take(), self.skip("{")

@@ -1,4 +1,4 @@
-"""How LaTeX writes sums, products, integrals, limits and derivatives."""
+"""How LaTeX writes sums, products, integrals, limits, derivatives and means."""
 
 from __future__ import annotations
 
@@ -181,9 +181,42 @@ def derivative(reader: Reader) -> Expr:
     return call("diff", body, reader.variable(name, place), *[order] * (order is not ONE))
 
 
+def _over_law(op: str, reader: Reader, token: Token, _: bool) -> Expr:
+    advice = rf"give the law and use brackets, as in {token.text}_{{z \sim \mathcal{{N}}(0, 1)}}[...]"
+    if not (reader.skip("_") and reader.skip("{")):
+        raise reader.fail(advice, token)
+    name = reader.new_name()
+    reader.expect(r"\sim", advice)
+    law = _normal(reader) if reader.sees(r"\mathcal{N}") else reader.factor()
+    reader.expect("}", advice)
+    if not reader.sees("[", "(", r"\{"):
+        raise reader.fail(advice)
+    rounded = reader.sees("(")
+    with reader.binding(name):
+        body, *others = reader.enclosed()
+    if others:
+        raise reader.fail(r"join events with \land", token)
+    # In E(z - m)^2 and E(z - 1)z, the round brackets may be those of a first factor.
+    if reader.sees("^", "!") or (rounded and op == "expectation" and reader.sees_factor()):
+        raise reader.fail(f"it is not clear how far this {token.text} reaches; add brackets", token)
+    return call(op, body, var(name), law)
+
+
+def _normal(reader: Reader) -> Expr:
+    token = reader.take()
+    match reader.enclosed() if reader.sees("(") else []:
+        case [mean, spread] if spread is ONE:
+            return call("normal", mean, ONE)
+        case [mean, Expr("^", (deviation, Expr("num", value=2)))]:
+            return call("normal", mean, call("abs", deviation))
+    raise reader.fail(r"this could give a variance or a deviation; write \mathcal{N}(m, s^2)", token)
+
+
 OPERATORS: dict[str, Callable[[Reader, Token, bool], Expr]] = {
     r"\sum": partial(_repeated, "sum"),
     r"\prod": partial(_repeated, "product"),
     r"\lim": _limit,
     r"\int": _integral,
+    r"\mathbb{E}": partial(_over_law, "expectation"),
+    r"\Pr": partial(_over_law, "probability"),
 }

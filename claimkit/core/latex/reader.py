@@ -13,7 +13,7 @@ from claimkit.core.latex.cursor import ACCENTS, NAMES, Cursor
 from claimkit.core.latex.tokens import CLOSERS, PAIRS, THIN, WIDE, Token
 from claimkit.core.limits import MAX_BRACKETS, TOO_MANY_BRACKETS, number_fault
 from claimkit.core.names import ARITIES, CONSTANTS
-from claimkit.core.pasted import ALIASES, DECIMAL_COMMA, unexpected
+from claimkit.core.pasted import ALIASES, DECIMAL_COMMA, GREEK, unexpected
 from claimkit.core.syntax import call, chain
 
 _WRAPPERS = {"|": "abs", r"\lvert": "abs", r"\lfloor": "floor", r"\lceil": "ceil"}
@@ -30,14 +30,21 @@ _ADVICE = {
     r"\dots": r"write the pattern with \sum or \prod",
     r"\forall": "variables and their ranges go in `forall`",
     r"\exists": "variables that must exist go in `exists`",
-    "&": "leave out alignment marks",
-    "\\\\": "leave out line breaks, and put several statements in a list",
+    **dict.fromkeys((r"\lesssim", r"\gtrsim", r"\ll", r"\gg", r"\asymp"), "state the constant that it hides"),
+    **dict.fromkeys((r"\sup", r"\inf"), "give its variable a range, and state the bound at every point"),
+    **dict.fromkeys((r"\bmod", r"\mod", r"\pmod"), r"write a remainder as a - b\lfloor a/b \rfloor"),
+    **dict.fromkeys((r"\stackrel", r"\overset"), "write the relation alone"),
+    r"\sim": r"state the limit of the ratio; a law goes under \mathbb{E} or \Pr",
+    r"\mathcal": r"write a plain letter, or a name in \mathrm{...}",
+    "&": "an alignment mark can only stand beside a relation",
+    "\\\\": "a new line must continue a chain at a relation; put several statements in a list",
+    ":": "a definition goes in `define`, and a condition in `assume`",
     ",": "a decimal point is a dot, and several statements go in a list",
-    ".": "leave out the sentence's punctuation",
+    ".": "punctuation can only end the formula",
     "^": "a power here needs brackets around its base",
     "_": "a subscript must follow a declared name",
     "!": "a factorial here needs brackets around its argument",
-    "'": "a prime must follow a function of one variable from `define`",
+    "'": "a prime must follow a name, or a function of one variable from `define`",
     "√": r"write \sqrt{...}",
     "$": "a dollar sign has no partner",
 }
@@ -76,8 +83,10 @@ class Reader(Cursor):
         if token.text in _ADVICE:
             return self.fail(f"unexpected {token.text}: {_ADVICE[token.text]}")
         if re.fullmatch(r"\\[A-Za-z]+", token.text) and token.text not in _KNOWN:
-            near = suggestion(token.text, _KNOWN).replace("\\\\", "\\")
-            return self.fail(f"the command {token.text} is not known here{near}")
+            longer = [f"\\{name}" for name in GREEK.values() if name.startswith(token.text[1:])]
+            near = suggestion(token.text, longer, likeness=0) or suggestion(token.text, _KNOWN, likeness=0.8)
+            hint = near.replace("\\\\", "\\") or "; if it is the paper's own macro, write it out"
+            return self.fail(f"the command {token.text} is not known here{hint}")
         strange = token.kind == "symbol" and len(token.text) == 1 and not token.text.isascii()
         return self.fail(unexpected(token.text) if strange else f"unexpected {token.text}")
 
@@ -308,7 +317,7 @@ class Reader(Cursor):
         label, count = self.label()
         if label and not self.declared(name):
             name, self.at = f"{name}_{label}", self.at + count
-        result = self.variable(name, token)
+        result = self.variable(name + self.decoration(), token)
         if self.skip("_"):
             result = Expr("index", (result, *forms.indices(self)))
         return self.with_scripts(result)
@@ -318,5 +327,7 @@ class Reader(Cursor):
             return call("exp", num(1))
         if not self.declared(name) and ALIASES.get(name, name) not in CONSTANTS:
             hint = suggestion(name, {*self.variables, *self.bound, *self.arities})
-            self._unknown.setdefault(name, self.fail(f"unknown name {name!r}{hint}", token))
+            cause = f"unknown name {name!r}{hint}"
+            error = FormulaError(cause, text=self.text, column=token.column, undeclared=name)
+            self._unknown.setdefault(name, error)
         return var(name)

@@ -20,7 +20,10 @@ def read_range(reader: Reader) -> Range:
     if not reader.skip("^"):
         return where
     if reader.sees("+", "-", "*") or reader.sees("+", "-", "*", ahead=1):
-        raise reader.fail("this may or may not hold 0; write (0, \\infty) or [0, \\infty)")
+        meant = (
+            r"\mathbb{Z}_{\ge 1} or \mathbb{Z}_{\ge 0}" if where.integer else r"(0, \infty) or [0, \infty)"
+        )
+        raise reader.fail(f"this may or may not hold 0; write {meant}")
     size = reader.argument()
     return replace(where, shape=size.args if size.op == "*" else (size,))
 
@@ -65,6 +68,8 @@ def _number_system(reader: Reader) -> Range:
     if token.text == "N" and reader.label()[0] == "0":
         reader.at += reader.label()[1]
         return Range(True, ZERO, var("oo"), low_open=False)
+    if token.text == "N" and _sees_natural_bound(reader):
+        token = replace(token, text="Z")
     if token.text not in ("R", "Z"):
         raise reader.fail(NATURALS if token.text == "N" else _EXAMPLES, token)
     whole = token.text == "Z"
@@ -75,6 +80,13 @@ def _number_system(reader: Reader) -> Range:
     low = reader.sum()
     reader.expect("}")
     return Range(whole, low, var("oo"), low_open=relation == ">")
+
+
+def _sees_natural_bound(reader: Reader) -> bool:
+    """A subscript such as {>0} or {\\ge 1}, which leaves 0 out whether or not it is a natural number."""
+    bound = reader.peek(3)
+    written = reader.sees("_") and reader.sees(">", ">=", ahead=2) and reader.sees("}", ahead=4)
+    return written and bound.kind == "digit" and (bound.text != "0" or reader.sees(">", ahead=2))
 
 
 def _listed(reader: Reader) -> Range:

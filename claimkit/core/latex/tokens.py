@@ -6,6 +6,7 @@ import re
 from dataclasses import dataclass, replace
 
 from claimkit.core.errors import FormulaError
+from claimkit.core.expr import RELATIONS
 from claimkit.core.limits import MAX_BRACKETS, TOO_MANY_BRACKETS
 from claimkit.core.pasted import GREEK, SHAPES, SYMBOLS, ordinary, refuse_lost_backslash, script_at
 
@@ -54,6 +55,7 @@ _SPELLINGS = {
         "implies": r"\implies \Rightarrow \Longrightarrow ⇒ ⟹",
         "iff": r"\iff \Leftrightarrow \Longleftrightarrow ⇔ ⟺",
         "'": "′",
+        r"\sim": "∼",
         r"\{": r"\lbrace",
         r"\}": r"\rbrace",
         r"\|": r"\Vert ‖",
@@ -83,6 +85,7 @@ _SPELLINGS = {
 _GAPS = {
     **dict.fromkeys((r"\,", r"\:", r"\;", r"\>", "\\ ", "\\\n", "~", r"\thinspace", r"\enspace"), THIN),
     **dict.fromkeys((r"\!", r"\displaystyle", r"\textstyle", r"\limits", r"\nolimits"), BLANK),
+    **dict.fromkeys((r"\nonumber", r"\notag"), BLANK),
     **dict.fromkeys((r"\quad", r"\qquad"), WIDE),
 }
 _SIZE = re.compile(r"\\(?:m?(l)eft|m?(r)ight|[bB]igg?([lr]?))")
@@ -93,10 +96,16 @@ _PIECE = re.compile(
       | \\(?:mathbb|mathbbm|mathds)\s*(?P<set>\{\s*\w\s*\}|\w) | \\mathbf\s*(?P<one>\{1\}|1)
       | \\(?:mathbf|boldsymbol|bm|vec)(?![A-Za-z])\s*(?P<bold>\{\s*\\?[A-Za-z]+\s*\}|\\[A-Za-z]+|[A-Za-z])
       | \\begin\s*\{(?P<begin>\w+\*?)\} | \\end\s*\{(?P<end>\w+\*?)\}
+      | \\(?:label|tag\*?)\s*\{(?P<number>[^{}]*)\}
+      | \\mathcal\s*(?P<script>\{\s*[NO]\s*\}|[NO])
       | \\not\s*= | \\[A-Za-z]+ | \\. | [<>=!]= | \$ (?P<prose>[^$]*) \$ | .""",
     re.VERBOSE | re.DOTALL,
 )
-_MATH = re.compile(r"\s*(?:\$\$(.*)\$\$|\$(.*)\$|\\\((.*)\\\)|\\\[(.*)\\\])\s*", re.DOTALL)
+_MATH = re.compile(
+    r"""\s*(?: \$\$(.*)\$\$ | \$(.*)\$ | \\\((.*)\\\) | \\\[(.*)\\\]
+      | \\begin\{((?:equation|align|eqnarray)\*?)\} (.*) \\end\{\5\} )\s*""",
+    re.VERBOSE | re.DOTALL,
+)
 _LETTERS = frozenset(GREEK.values())
 
 
@@ -117,6 +126,8 @@ def tokenize(text: str, span: tuple[int, int]) -> list[Token]:
         piece, (mark, script, end) = match[0], script_at(text, at)
         if piece.isspace() or piece in _GAPS or SYMBOLS.get(piece) in ("", " "):
             gap = max(gap, _GAPS.get(piece, BLANK * piece.isspace()))
+        elif match.lastgroup == "number":  # of the equation
+            gap = WIDE
         elif not size and _SIZE.fullmatch(piece):
             size = _SIZE.fullmatch(piece)
         else:
@@ -132,7 +143,26 @@ def tokenize(text: str, span: tuple[int, int]) -> list[Token]:
     if size:
         raise FormulaError(f"{size[0]} needs a bracket after it", text=text, column=stop)
     _refuse_both_shapes(tokens, text)
-    return [*tokens, Token("stop", "", stop)]
+    return [*_without_layout(tokens), Token("stop", "", stop)]
+
+
+def _without_layout(tokens: list[Token]) -> list[Token]:
+    """Leaves out a closing full stop or comma, and the marks that align a chain at its relations."""
+    if len(tokens) > 1 and tokens[-1].text in (".", ","):
+        tokens = tokens[:-1]
+    texts = [token.text for token in tokens]
+    kept, depth = [], 0
+    for at, token in enumerate(tokens):
+        depth += (token.kind == "begin") - (token.kind == "end")
+        beside, after = (
+            texts[max(at - 1, 0) : at + 2],
+            [text for text in texts[at + 1 : at + 3] if text != "&"],
+        )
+        aligns = token.text == "&" and any(text in RELATIONS for text in beside)
+        continues = token.text == "\\\\" and any(text in RELATIONS for text in after[:1])
+        if depth or not (aligns or continues):
+            kept.append(token)
+    return kept
 
 
 def _matched(match: re.Match[str], text: str) -> Token:
@@ -149,6 +179,10 @@ def _matched(match: re.Match[str], text: str) -> Token:
             cause = f"cannot read the words {inner[:40]!r}; statements are joined by and, or, implies, iff"
             raise FormulaError(cause, text=text, column=at)
         return Token("word", inner, at)
+    if kind == "script":
+        return Token("word", "O", at) if inner == "O" else Token("symbol", r"\mathcal{N}", at)
+    if kind == "set" and inner in ("E", "P"):
+        return Token("symbol", r"\mathbb{E}" if inner == "E" else r"\Pr", at)
     if kind == "bold":
         return Token("word", inner, at) if inner.isalpha() and len(inner) > 1 else _token(inner, at)
     if kind:
