@@ -19,6 +19,7 @@ from claimkit.core.expr import (
     all_of,
     any_of,
     eq,
+    fresh,
     implies,
     is_infinite,
     make,
@@ -27,6 +28,7 @@ from claimkit.core.expr import (
     rebuild,
     substitute,
     subterms,
+    var,
 )
 from claimkit.core.functions import absolute
 from claimkit.core.lower.binders import open_body, variable_of
@@ -61,8 +63,10 @@ def _order(context: Context, node: Expr, environment: Environment) -> Value:
         lambda: absolute(context.term(error, inner) / context.term(scale, inner)), always_over=[variable]
     )
     assert isinstance(ratio, Expr)
-    parts = []
-    for name in [side[0].value] if side else sides:
+    sides = [side[0].value] if side else sides
+    # A conjunction stops early, and a failure on the left must not hide that the right has no value.
+    parts = [any_of(make(f"limsup_{name}", ratio, variable, point) < OO for name in sides)]
+    for name in sides:
         upper = make(f"limsup_{name}", ratio, variable, point)
         parts.append(upper < OO)
         if order.op == "o":
@@ -77,12 +81,18 @@ def _entries(context: Context, value: Numeric) -> tuple[Expr, ...]:
 
 
 def _joins(term: Expr, variable: Expr, point: Expr, side: str) -> Expr:
-    """The limit from one side equals the value. A piece that is smooth at the point needs no limit."""
+    """The term tends to its value from one side. A piece that is smooth at the point needs no limit.
+
+    An upper limit exists wherever the term is defined, so that a pole is a discontinuity like any other.
+    """
     there = {variable.value: point}
     piece = _piece(term, variable, point, 1 if side == "right" else -1)
-    plain = settled(substitute(smooth(piece, variable.value), there)) is TRUE
-    limit = substitute(piece, there) if plain else make(f"limit_{side}", piece, variable, point)
-    return eq(limit, substitute(_piece(term, variable, point, 0), there))
+    value = substitute(_piece(term, variable, point, 0), there)
+    if settled(substitute(smooth(piece, variable.value), there)) is TRUE:
+        return eq(substitute(piece, there), value)
+    near = var(fresh(variable.value, value.free | piece.free - variable.free))
+    upper = make(f"limsup_{side}", absolute(substitute(piece, {variable.value: near}) - value), near, point)
+    return all_of((upper < OO, eq(upper, ZERO)))
 
 
 def _piece(term: Expr, variable: Expr, point: Expr, offset: int) -> Expr:
