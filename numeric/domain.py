@@ -15,6 +15,7 @@ from claimkit.core.evaluate import Undefined, Unknown
 from claimkit.core.expr import TRUE, Expr, all_of, conjuncts, is_infinite, make, num, substitute, var
 from claimkit.core.functions import floor
 from claimkit.core.problem import Point, Variable
+from claimkit.core.task import Deadline
 from claimkit.numeric.arrays import Array, Batch
 from claimkit.numeric.draws import Draw, pool
 from claimkit.numeric.equations import branch, numerical_root, solve
@@ -54,10 +55,12 @@ class Domain:
         self.rejected = 0  # by the screen, among the candidates passed so far
         self._screened = bool(parts) and not self.solution.remaining
 
-    def points(self, seed: int) -> Iterator[Point]:
+    def points(self, seed: int, deadline: Deadline | None = None) -> Iterator[Point]:
         """Distinct points: the ends first, then Hypothesis's draws, then what a search in floats finds."""
         seen = set()
         for free in self._proposals(seed):
+            if deadline:  # there may be a long run of equations without a root
+                deadline.check()
             point = self.complete(free)
             if point is None:
                 self.rejected += 1

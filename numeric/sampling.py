@@ -59,7 +59,9 @@ def sample(task: Task) -> Iterator[Evidence]:
     known = confirmed_point(task.earlier)
     first = [known] if known is not None and list(known) == [v.name for v in problem.forall] else []
     try:
-        for point in islice(chain(first, _cheap_first(problem, domain.points(task.seed))), MAX_PROPOSALS):
+        for point in islice(
+            chain(first, _cheap_first(problem, domain.points(task.seed, deadline))), MAX_PROPOSALS
+        ):
             deadline.check()
             before = judge.arithmetic.work
             trial = judge(point)
@@ -137,7 +139,7 @@ def _exists(problem: Problem, point: Point, seed: int, deadline: Deadline) -> bo
     statement = substitute(all_of(problem.holds), point)
     domain = Domain([_placed(v, point) for v in problem.exists], [statement])
     judge = Judge(domain, (), statement, deadline)
-    return any(judge(values).status is Status.HELD for values in islice(domain.points(seed), 60))
+    return any(judge(values).status is Status.HELD for values in islice(domain.points(seed, deadline), 60))
 
 
 def _simplest(point: Point, trial: Trial, judge: Callable[[Point], Trial], seed: int) -> tuple[Point, Trial]:
