@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 from claimkit.core import elimination
 from claimkit.core.definedness import smooth
 from claimkit.core.derivative import NoDerivative, derivative
-from claimkit.core.expr import BINDERS, ELIMINATIONS, OO, RELATIONS, TRUE, Expr, is_infinite, var
+from claimkit.core.expr import BINDERS, ELIMINATIONS, OO, RELATIONS, TRUE, Expr, conjuncts, is_infinite, var
 from claimkit.core.functions import FUNCTIONS
 
 T = TypeVar("T")
@@ -95,6 +95,17 @@ def _domain(op: str) -> Expr:
     return function.domain(*_PLACEHOLDERS[: function.arity])
 
 
+@cache
+def _plain_bounds(op: str) -> list[tuple[int, str, Fraction]]:
+    """The domain, if it only compares arguments with numbers. Such a one needs no scope to be confirmed."""
+    bounds = []
+    for part in conjuncts(_domain(op)):
+        if part.op not in RELATIONS or part.args[0] not in _PLACEHOLDERS or part.args[1].op != "num":
+            return []
+        bounds.append((_PLACEHOLDERS.index(part.args[0]), part.op, part.args[1].value))
+    return bounds
+
+
 class Scope(Generic[T]):
     """Values for the variables, with a memory of the terms evaluated so far.
 
@@ -153,7 +164,12 @@ class Scope(Generic[T]):
             return arithmetic.bind(term, self)
         raise Unknown(f"{term} has no value here")
 
-    def _check_domain(self, term: Expr, args: list[T]) -> None:
+    def _check_domain(self, term: Expr, args: Sequence[T]) -> None:
+        arithmetic = self.arithmetic
+        if (bounds := _plain_bounds(term.op)) and all(
+            arithmetic.compare(relation, args[k], arithmetic.number(bound)) for k, relation, bound in bounds
+        ):
+            return
         exponent = term.args[-1]
         if (
             term.op == "^"
@@ -223,6 +239,22 @@ class Scope(Generic[T]):
             raise Unknown
         return value
 
+    def _along(self, term: Expr, columns: list[Scope[T]], done: dict[Expr, list[T]]) -> list[T]:
+        """The values of `term` in this row of a matrix. One function at a time is quicker than one entry."""
+        if term not in done:
+            if columns[0]._bound not in term.free:
+                done[term] = [self.value(term)] * len(columns)
+            elif self._bound not in term.free:
+                done[term] = [column.value(term) for column in columns]
+            elif term.op in FUNCTIONS:
+                cells = list(zip(*(self._along(arg, columns, done) for arg in term.args), strict=True))
+                for args in cells if _domain(term.op) is not TRUE else ():
+                    self._check_domain(term, args)
+                done[term] = [self.arithmetic.apply(term.op, *args) for args in cells]
+            else:
+                done[term] = [_Crossing(self, column).value(term) for column in columns]
+        return done[term]
+
     def _matrix(self, row: Expr, i: Expr, count: int) -> list[list[T]]:
         """Every entry, so that none is undefined unnoticed. A leading block reuses those of its matrix."""
         entry, j = row.args
@@ -230,10 +262,7 @@ class Scope(Generic[T]):
             indices = [self.arithmetic.number(Fraction(k + 1)) for k in range(count)]
             across, down = ([self.with_value(index, k) for k in indices] for index in (i, j))
             symmetric = elimination.is_symmetric(entry, i, j)
-            rows = [
-                [_Crossing(across[a], down[b]).value(entry) for b in range(a + 1 if symmetric else count)]
-                for a in range(count)
-            ]
+            rows = [across[a]._along(entry, down[: a + 1 if symmetric else count], {}) for a in range(count)]
             for a, values in enumerate(rows):
                 values += [rows[b][a] for b in range(len(values), count)]
             self._matrices = {(row, i): rows}
