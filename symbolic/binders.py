@@ -5,14 +5,19 @@ To teach the search a kind of binder, add a `Finder` to `_finders`, and tactics 
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable, Iterable
 
 from claimkit.core.definedness import smooth
 from claimkit.core.expr import (
     BINDERS,
     LIMITS,
+    OO,
+    PI,
     UPPER_LIMITS,
+    ZERO,
     Expr,
+    fresh,
     is_infinite,
     make,
     negate,
@@ -20,12 +25,13 @@ from claimkit.core.expr import (
     replace,
     substitute,
     subterms,
+    var,
 )
-from claimkit.symbolic.attempt import Attempt, Tactic, Tries, first
+from claimkit.symbolic.attempt import Attempt, Tactic, Tries, first, guarded
 from claimkit.symbolic.kernel import binders, limits, logic
-from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, Proof
+from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, Proof, assuming
 from claimkit.symbolic.kernel.series import UnknownSign
-from claimkit.symbolic.shapes import bounds_of, sign_condition
+from claimkit.symbolic.shapes import bounds_of, sign_condition, zeros
 
 # Yields tries at a proof of `evaluates(binder, V)` under the attempt's facts, for a V of its own choosing.
 Finder = Callable[[Attempt, Expr], Iterable[Proof | None]]
@@ -122,6 +128,28 @@ def _without_a_value(attempt: Attempt) -> Tries:
     if attempt.formula.op == "not":
         yield attempt.by(limits.no_limit, attempt.pause)
         yield attempt.by(binders.derivative_as_a_limit)
+        yield from guarded(_oscillation(attempt))
+
+
+def _oscillation(attempt: Attempt) -> Tries:
+    """Follows a limit through the points where a wave in its body is at a crest, a trough or a zero."""
+    limit = limits.denied_limit(attempt.goal)
+    body, x, point = limit.args
+    n = var(fresh("n", attempt.goal.names | x.free))
+    whole = attempt.on(attempt.formula, assuming(attempt.facts, make("integer", n), n >= 1))
+    found: dict[Expr, tuple[Expr, Expr, Expr]] = {}
+    angles = [
+        node.args[0] for node in subterms(body) if node.op in ("sin", "cos", "tan") and x.value in node.free
+    ]
+    for angle, side, phase in itertools.product(angles[:2], (1, -1), (ZERO, PI / 4, PI / 2, PI)):
+        for place in zeros(whole, whole.form(angle - side * (2 * PI * n + phase)), x.value):
+            if attempt.holds(make("evaluates", make("limit", place, n, OO), point)):
+                term = whole.form(substitute(body, {x.value: place})).expr
+                if (value := value_of(attempt, make("limit", term, n, OO))) is not None:
+                    found.setdefault(value, (place, term, value))
+                if len(found) == 2:
+                    yield attempt.by(limits.along_sequences, n, list(found.values()))
+                    return
 
 
 def _by_parameters(attempt: Attempt) -> Tries:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 
-from claimkit.core.expr import OO, Expr, is_infinite, make, num, replace, substitute, subterms, var
+from claimkit.core.expr import OO, Expr, fresh, is_infinite, make, num, replace, substitute, subterms, var
+from claimkit.core.functions import floor
 from claimkit.numeric.balls import fraction
 from claimkit.numeric.intervals import INF
 from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
@@ -13,6 +14,7 @@ from claimkit.symbolic.kernel.proof import gap
 from claimkit.symbolic.kernel.ranges import box_of, range_of
 from claimkit.symbolic.shapes import bounds_of
 
+MOST_RESIDUES = 30
 _RECURRENT = ("sum", "product", "gamma", "loggamma", "factorial", "binomial", "digamma", "polygamma", "^")
 
 
@@ -97,3 +99,27 @@ def partial_sums(attempt: Attempt) -> Tries:
             longer = replace(attempt.formula, {node: make(node.op, *node.args[:3], node.args[3] + 100)})
             if (node <= binders.continued(node)) not in attempt.facts and attempt.plausible(longer):
                 yield attempt.by(binders.at_most_its_series, node, cost=BRANCH)
+
+
+def residues(attempt: Attempt) -> Tries:
+    """Writes n as m q + r, where a floor, a sign or divisibility turns on the remainder r."""
+    for fact in attempt.facts:
+        if fact.op != "integer" or (n := fact.args[0]).op != "var":
+            continue
+        modulus = 1
+        for node in subterms(attempt.formula, inside_binders=False):
+            if node.op in ("floor", "ceil", "integer") and n.value in node.free:
+                modulus = math.lcm(modulus, *(int(c.q) for c in attempt.form(node.args[0]).terms.values()))
+            elif node.op == "^" and node.args[0] is num(-1) and n.value in node.free:
+                modulus = math.lcm(modulus, 2)
+        if 1 < modulus <= MOST_RESIDUES:
+            q, r = (var(fresh(stem, attempt.goal.names)) for stem in "qr")
+            terms = {q.value: floor(n / modulus), r.value: n - modulus * floor(n / modulus)}
+            known = (make("integer", q), make("integer", r), r >= 0, r < modulus)
+
+            def each(case: Attempt, r: Expr = r) -> Tries:
+                yield case.by(enclosures.exhaustion, (r.value,), case.pause)
+
+            yield attempt.by(
+                logic.new_variables, terms, {n.value: modulus * q + r}, known, then=each, cost=2 * BRANCH
+            )

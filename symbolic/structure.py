@@ -66,6 +66,8 @@ def by_structure(attempt: Attempt) -> Tries:
         yield from integers.exhaustion(attempt)  # nothing else sees into a large matrix
     yield from guarded(_by_form(attempt))
     yield from integers.exhaustion(attempt)
+    if attempt.depth >= 2 * BRANCH:
+        yield from guarded(integers.residues(attempt))
     if not formula.free and attempt.depth and attempt.first_time("long evaluation"):
         yield attempt.by(enclosures.evaluation, 16_384)
     for fact in attempt.facts:

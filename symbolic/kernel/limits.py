@@ -2,11 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from claimkit.core.definedness import defined
 from claimkit.core.evaluate import Scope, Undefined, Unknown
-from claimkit.core.expr import LIMITS, MINUS_OO, OO, Expr, eq, is_infinite, make, ne, replace, var
+from claimkit.core.expr import (
+    LIMITS,
+    MINUS_OO,
+    OO,
+    Expr,
+    any_of,
+    eq,
+    is_infinite,
+    make,
+    ne,
+    replace,
+    substitute,
+    var,
+)
 from claimkit.symbolic.kernel.asymptotics import Asymptotics
 from claimkit.symbolic.kernel.binders import opened, valued
 from claimkit.symbolic.kernel.normal import Algebra
@@ -75,18 +88,53 @@ def asymptotic_expansion(goal: Goal, premises: Premises, pause: Pause) -> None:
 
 @rule("FLINT", "Arb")
 def no_limit(goal: Goal, premises: Premises, pause: Pause) -> None:
-    """A limit lacks a value that one side rules out: there the body is undefined, or tends to something else."""
+    """A limit lacks a value that one side rules out: the body is undefined there, or tends elsewhere."""
+    limit = denied_limit(goal)
+    found = [one_sided(premises, limit, side, pause) for side in sides_of(limit)]
+    limits = [one for one in found if one is not None]
+    if len(limits) == len(found):
+        _rule_out(goal, premises, limits)
+
+
+def denied_limit(goal: Goal) -> Expr:
+    """The limit of which a goal says that it is not finite, or is not a given infinity."""
     require(goal.formula.op == "not" and goal.formula.args[0].op in ("finite", "evaluates"))
     limit, *value = goal.formula.args[0].args
     require(limit.op in LIMITS and all(map(is_infinite, value)))
-    found = [one_sided(premises, limit, side, pause) for side in sides_of(limit)]
-    limits = [one for one in found if one is not None]
-    if len(limits) < len(found):
-        return
+    return limit
+
+
+def _rule_out(goal: Goal, premises: Premises, limits: Sequence[Expr]) -> None:
+    """The goal of `denied_limit`, given values that the limit would have to equal."""
+    value = goal.formula.args[0].args[1:]
     if value:
         require(any(one is not value[0] for one in limits))
     elif not any(map(is_infinite, limits)):
         premises.reduce_to(ne(limits[0], limits[-1]))
+
+
+@rule()
+def along_sequences(
+    goal: Goal, premises: Premises, n: Expr, sequences: Sequence[tuple[Expr, Expr, Expr]]
+) -> None:
+    """A limit lacks a value that the body does not tend to along some sequence that approaches the point.
+
+    Each sequence is x(n), a term equal to the body at x(n) for whole n >= 1, and the limit of that term.
+    """
+    limit = denied_limit(goal)
+    body, x, point = limit.args
+    require(n.op == "var" and n.value not in goal.names and bool(sequences))
+    facts = assuming(goal.facts, make("integer", n), n >= 1)
+    for place, term, value in sequences:
+        require(n.value not in value.free)
+        premises.need(make("evaluates", make("limit", place, n, OO), point))
+        if not is_infinite(point):
+            premises.need(
+                any_of(place > point if side > 0 else place < point for side in sides_of(limit)), facts
+            )
+        premises.reduce_to(eq(substitute(body, {x.value: place}), term), facts)
+        premises.reduce_to(make("evaluates", make("limit", term, n, OO), value))
+    _rule_out(goal, premises, [value for _, _, value in sequences])
 
 
 def near(limit: Expr, goal: Goal, reach: Expr, *more: Expr) -> tuple[Expr, Expr, tuple[Expr, ...]]:

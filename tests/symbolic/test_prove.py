@@ -40,6 +40,7 @@ def shown(found):
         ({"n": WHOLE}, "sum(binomial(n, k)^2, k, 0, n) == binomial(2*n, n)", "telescoping"),
         ({"n": WHOLE, "x": "[0, oo)"}, "sum(x^k/factorial(k), k, 0, n) <= exp(x)", "at most its series"),
         ({"n": WHOLE}, "ceil(log2(n + 1)) <= n", "whole gap"),
+        ({"n": WHOLE}, "integer((n^3 - n)/6)", "new variables"),
         ({"n": "integer [0, 39]"}, "not integer((n^2 + n + 41)/41) or n == 0", "exhaustion"),
         ({}, "limit(factorial(n)/(sqrt(n)*(n/e)^n), n, oo) == sqrt(2*pi)", "asymptotic expansion"),
         ({"x": "real"}, "limit(log(1 + exp(b*x))/b, b, oo) == relu(x)", "two cases"),

@@ -57,6 +57,10 @@ def telescopes(text, primitive, less=None, to_the_end=True):
     return make("evaluates", binder, value), at_k, less
 
 
+def along(place, value):
+    return term(place), term(value), term(value)
+
+
 def lemma(holds, **keys):
     return Lemma("lemma", problem_of(Claim("lemma", holds=holds, **keys)))
 
@@ -125,6 +129,7 @@ PROVES = [
     case("third order", limits.asymptotic_expansion, "", evaluates("limit((t - sin(t))/t^3, t, 0)", "1/6"), pause),
     case("a jump", limits.no_limit, "", negate(finite("limit(abs(t)/t, t, 0)")), pause),
     case("undefined", limits.no_limit, "", negate(finite("limit(sqrt(t), t, 0)")), pause),
+    case("a wave", limits.along_sequences, "", negate(finite("limit(cos(1/t), t, 0)")), N, [along("1/(2*pi*n)", "1"), along("1/(2*pi*n + pi)", "-1")]),
     case("a derivative", limits.values_near_the_point, "", evaluates("limit(diff(t^2, t), t, 1)", "2"), {term("diff(t^2, t)"): term("2*t")}, num(1)),
 ]  # fmt: skip
 
@@ -289,6 +294,11 @@ NEAR_MISSES = [
     case("it exists", limits.no_limit, "", negate(finite("limit(abs(t), t, 0)")), pause),
     case("for some parameters", limits.no_limit, "", negate(finite("limit(a*sign(t), t, 0)")), pause),
     case("it is that infinity", limits.no_limit, "", negate(evaluates("limit(1/t^2, t, 0)", OO)), pause),
+    case("elsewhere", limits.along_sequences, "", negate(finite("limit(cos(t), t, 0)")), N, [along("2*pi*n", "1"), along("2*pi*n + pi", "-1")]),
+    case("the point itself", limits.along_sequences, "", negate(finite("limit(sign(t)^2, t, 0)")), N, [along("1/n", "1"), along("0*n", "0")]),
+    case("the other side", limits.along_sequences, "", negate(finite("limit_right(sign(t), t, 0)")), N, [along("1/n", "1"), along("-1/n", "-1")]),
+    case("a wrong term", limits.along_sequences, "", negate(finite("limit(t, t, 0)")), N, [along("1/n", "1"), along("1/n", "-1")]),
+    case("one value", limits.along_sequences, "", negate(finite("limit(sign(t)^2, t, 0)")), N, [along("1/n", "1"), along("-1/n", "1")]),
     case("no reach", limits.values_near_the_point, "", evaluates("limit(diff(t^2, t), t, 1)", "5"), {term("diff(t^2, t)"): num(5)}, ZERO),
     case("a wrong value", limits.values_near_the_point, "", evaluates("limit(diff(t^2, t), t, 1)", "5"), {term("diff(t^2, t)"): num(5)}, num(1)),
 ]  # fmt: skip
