@@ -15,7 +15,7 @@ from claimkit.core.task import Lemma, OutOfTime, Task
 from claimkit.core.verdict import Verdict
 from claimkit.engine import workers
 from claimkit.engine.fingerprint import nodes_of
-from claimkit.engine.stages import STAGES, Stage, allowance, is_brief, modules_of
+from claimkit.engine.stages import STAGES, Stage, allowance, modules_of
 
 GRACE = 0.5  # seconds between the end of a method's time and its being killed
 BRIEF = 1 / 40  # of the budget, for a method of which nothing is expected
@@ -60,7 +60,7 @@ def run(job: Job, stop: threading.Event | None = None) -> Work:
     for index, stage in enumerate(job.stages if job.statement else ()):
         if stage.is_wanted(work.evidence):
             seconds = allowance(job.stages, index, budget=job.seconds, used=work.seconds)
-            if is_brief(stage, job.expect, work.evidence):
+            if job.expect in stage.brief_for:
                 seconds = min(seconds, job.seconds * BRIEF)
             arguments = (stage.method, job.statement, seconds, job.seed, tuple(work.evidence))
             call = workers.Call(f"{__name__}:_apply", arguments, seconds + GRACE, job.memory, stop=stop)

@@ -28,14 +28,15 @@ class Stage:
         return self.after_failure or not any(item.outcome in failures for item in earlier)
 
 
+# No pin shortens a search for faults: expecting little of a claim must not make it easier to pass.
 # The numeric check comes before the prover, so that a claim which defeats the prover still has its evidence.
 STAGES = (
-    Stage("quick search", Kind.SYMBOLIC, "claimkit.symbolic.refute:quick", 10),
+    Stage("quick search", Kind.SYMBOLIC, "claimkit.symbolic.refute:quick", 10, brief_for=()),
     Stage("mpmath", Kind.NUMERIC, "claimkit.numeric.sampling:sample", 22, brief_for=()),
     Stage(
         "prover", Kind.SYMBOLIC, "claimkit.symbolic.prove:prove", 38, after_failure=False, brief_for=_NO_PROOF
     ),
-    Stage("thorough search", Kind.SYMBOLIC, "claimkit.symbolic.refute:thorough", 22),
+    Stage("thorough search", Kind.SYMBOLIC, "claimkit.symbolic.refute:thorough", 22, brief_for=()),
     Stage("sympy", Kind.SYMBOLIC, "claimkit.symbolic.opinion:opinion", 5, longest=3),
     Stage("pictures", Kind.NUMERIC, "claimkit.numeric.pictures:pictures", 3, longest=2),
 )
@@ -55,12 +56,6 @@ def allowance(stages: Sequence[Stage], index: int, *, budget: float, used: float
     of_rest = (budget - used) * stage.share / sum(later.share for later in stages[index:])
     of_whole = budget * stage.share / sum(each.share for each in stages)
     return min(max(of_rest, of_whole / 2), stage.longest)
-
-
-def is_brief(stage: Stage, expect: Verdict | None, earlier: Sequence[Evidence]) -> bool:
-    """Whether the author expects nothing of this stage. A surprise, a suspect point, gets the full time."""
-    surprised = expect in UNPROVED and any(item.outcome is Outcome.SUSPECT for item in earlier)
-    return expect in stage.brief_for and not surprised
 
 
 def modules_of(stages: Sequence[Stage]) -> list[str]:

@@ -1,9 +1,9 @@
 import pytest
 
 from claimkit import Claim, ClaimkitError, Verdict
-from claimkit.core.evidence import Evidence, Kind, Outcome
+from claimkit.core.evidence import Kind
 from claimkit.engine.session import Settings
-from claimkit.engine.stages import STAGES, Stage, allowance, is_brief
+from claimkit.engine.stages import STAGES, Stage, allowance
 
 METHODS = ["holds", "proves", "tells_lemmas"]
 
@@ -121,7 +121,7 @@ def test_bad_settings(keys):
         Settings(**keys)
 
 
-def test_a_modest_pin_shortens_the_search(staged):
+def test_a_modest_pin_shortens_a_stage(staged):
     def seconds(expect, **settings):
         claim = about("c", "x", expect=expect)
         return float(staged([claim], ["tells_seconds"], timeout=40, **settings)["c"].evidence[0].detail)
@@ -130,8 +130,5 @@ def test_a_modest_pin_shortens_the_search(staged):
     assert seconds(None) == seconds("proved") == seconds("supported", strict=True) == 40
 
 
-def test_a_suspect_point_restores_the_full_search():
-    prover, thorough = STAGES[2:4]
-    suspect = [Evidence(Kind.NUMERIC, "mpmath", Outcome.SUSPECT)]
-    assert is_brief(thorough, Verdict.ARGUED, []) and not is_brief(thorough, Verdict.ARGUED, suspect)
-    assert is_brief(prover, Verdict.REFUTED, suspect) and not is_brief(thorough, Verdict.REFUTED, [])
+def test_no_pin_shortens_a_search_for_faults():
+    assert {stage.name for stage in STAGES if stage.brief_for} == {"prover", "sympy", "pictures"}
