@@ -143,7 +143,7 @@ def _oscillation(attempt: Attempt) -> Tries:
     ]
     for angle, side, phase in itertools.product(angles[:2], (1, -1), (ZERO, PI / 4, PI / 2, PI)):
         for place in zeros(whole, whole.form(angle - side * (2 * PI * n + phase)), x.value):
-            if attempt.holds(make("evaluates", make("limit", place, n, OO), point)):
+            if n.value in place.free and attempt.holds(make("evaluates", make("limit", place, n, OO), point)):
                 term = whole.form(substitute(body, {x.value: place})).expr
                 if (value := value_of(attempt, make("limit", term, n, OO))) is not None:
                     found.setdefault(value, (place, term, value))
