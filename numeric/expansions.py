@@ -327,7 +327,8 @@ class Expansions(Arithmetic[Germ]):
         if centre == 0:
             return self._taylor(atan(_A), small, lambda k: fmpq((0, 1, 0, -1)[k % 4], k or 1))
         found = self._analytic("atan", germ)
-        if isinstance(centre, fmpq) and abs(centre) == 1 and self.vanishes(small):
+        # The constant term may have been gathered into a remainder, and must not be counted again.
+        if isinstance(centre, fmpq) and abs(centre) == 1 and CONSTANT in found:
             found[CONSTANT] = _PI * (centre / 4)
         return found
 

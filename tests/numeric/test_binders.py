@@ -67,6 +67,7 @@ KNOWN = [
     ("integral(exp(-x^2 - 1/x^2), x, 0, oo)", "sqrt(pi)/2*exp(-2)", 13),
     ("integral(1/cosh(x), x, -oo, oo)", "pi", 13),
     ("integral(erfc(x), x, 0, oo)", "1/sqrt(pi)", 13),
+    ("integral(atan(1 + x^(pi - 10) + x^(3*pi - 20))/x^2, x, 10^6, oo)", "pi/4e6", 13),
     # Oscillation.
     ("integral(sin(x)/x, x, 0, oo)", "pi/2", 13),
     ("integral(sin(x)^2/x^2, x, -oo, oo)", "pi", 13),
