@@ -93,7 +93,12 @@ def _tree(value: object, folder: Path) -> Expr:
 
 
 def _exact(value: object, depth: int = 0) -> Expr:
-    """A number, a vector or a matrix."""
+    """A number, a vector or a matrix. A Decimal keeps its digits, which `rounds_to` reads."""
+    if isinstance(value, Decimal):
+        _number(value)  # which refuses one that is not finite, or too long
+        size = value.copy_abs()
+        typed = Expr("decimal", (), str(size) if int(size.as_tuple().exponent) > 0 else f"{size:f}")
+        return Expr("neg", (typed,)) if value < 0 else typed
     if isinstance(value, str | bytes | Mapping | set | frozenset) or not isinstance(value, Iterable):
         return num(_number(value))
     if depth == 2 or not (entries := tuple(_exact(entry, depth + 1) for entry in value)):

@@ -68,6 +68,12 @@ def test_exact_values_from_python():
     assert truth("x == 1/10 and v == [0, 1, 2] and m[1, 2] == 1/3 and missing(t['a'][2])", **data) is True
 
 
+def test_a_decimal_keeps_its_digits():
+    data = {"p": Decimal("3.0"), "v": [Decimal("-0.50"), Decimal("2e-8"), Decimal("2e3")]}
+    assert truth("rounds_to(3.04, p) and rounds_to([-0.504, 2.4e-8, 2400], v)", **data) is True
+    assert truth("rounds_to(3.4, p) or rounds_to([-0.51, 2e-8, 2000], v)", **data) is False
+
+
 @pytest.mark.parametrize(
     ("value", "message"),
     [
