@@ -239,6 +239,25 @@ def test_an_expectation_must_converge_absolutely():
     assert not is_checked("log(x)")
 
 
+def test_an_iterated_mean_must_converge_absolutely():
+    def is_checked(body):
+        return "abs(" in repr(problem(f"expectation({body}, z, normal([0, 0], 1)) == 0").conclusion)
+
+    assert is_checked("z[2]/z[1]")
+    assert is_checked("z[2]*exp(z[1]^2)")
+    assert is_checked("z[2]^3*(1/z[1])^2")
+    assert not is_checked("z[2]*exp(z[1] - z[2])")
+    assert not is_checked("z[2]^2/(1 + z[1]^2)")
+    assert not is_checked("1/z[1]")
+
+
+@pytest.mark.parametrize("law", ["uniform(0, 1)", "uniform(-1, 2)", "normal(0, 1)"])
+def test_an_infinite_mean_may_be_compared_with_infinity(law):
+    assert at(f"expectation(1/x^2, x, {law}) == oo") is True
+    assert at(f"expectation(1/x^2, x, {law}) < oo") is False
+    assert at(f"expectation(1/x^2, x, {law}) > 0") is UNDEFINED
+
+
 @pytest.mark.parametrize(
     ("holds", "message"),
     [

@@ -5,13 +5,13 @@ from __future__ import annotations
 from functools import cache
 
 from claimkit.core.elimination import commuted
-from claimkit.core.expr import BINDERS, ZERO, Expr, all_of, eq, make, subterms, total
+from claimkit.core.expr import BINDERS, ONE, ZERO, Expr, all_of, eq, make, subterms, total
 from claimkit.core.functions import absolute, is_whole, sqrt
 from claimkit.core.gaussian import NormalMean, plus, times
 from claimkit.core.lower.basic import entrywise, indicator
 from claimkit.core.lower.context import Context, Environment, fault, form
 from claimkit.core.lower.exact import folded
-from claimkit.core.lower.values import Array, Law, Numeric, Value, described, places, vector
+from claimkit.core.lower.values import Array, Law, Numeric, Value, described, free_in, places, vector
 
 MAX_CORRELATED = 10
 # Functions that can change sign infinitely often, and those that grow at most like a polynomial.
@@ -111,10 +111,13 @@ def _expectation(context: Context, node: Expr, environment: Environment) -> Valu
         if law.family == "normal":
             return NormalMean(integrand, tuple(variables)).integral
         assert isinstance(second, Expr)
-        return make("integral", integrand, variables[0], means[0], second) / (second - means[0])
+        width = second - means[0]  # inside, so that an infinite mean may be compared with oo
+        return make(
+            "integral", integrand if width is ONE else integrand / width, variables[0], means[0], second
+        )
 
     def mean_of(integrand: Expr) -> Expr:
-        if _may_cancel(integrand, frozenset(z.value for z in variables)):
+        if _may_cancel(NormalMean(integrand, tuple(variables))):
             context.require(integrated(absolute(integrand)))
         return integrated(integrand)
 
@@ -142,13 +145,19 @@ def _spread(scale: Numeric, variables: list[Expr]) -> list[Expr]:
     return [total(times(c, z) for c, z in zip(row, variables, strict=True) if c is not ZERO) for row in rows]
 
 
-def _may_cancel(integrand: Expr, names: frozenset[str]) -> bool:
-    """Whether the improper integral might converge, but not absolutely: then there is no expectation."""
+def _may_cancel(mean: NormalMean) -> bool:
+    """Whether the integral might converge, but not absolutely: then there is no expectation.
+
+    In one variable that takes endless changes of sign. In two, an odd inner integral can hide any growth.
+    """
+    integrand, names = mean.integrand, free_in(mean.variables)
 
     @cache
     def moderate(term: Expr) -> bool:
         if term.free.isdisjoint(names) or term.op == "var" or term.op in _BOUNDED:
             return True
+        if term.op in ("exp", "sinh", "cosh"):
+            return mean.affine(term.args[0]) is not None
         if term.op == "/" or (
             term.op == "^" and is_whole(term.args[1]).op == "true" and term.args[1].value >= 0
         ):
@@ -161,4 +170,17 @@ def _may_cancel(integrand: Expr, names: frozenset[str]) -> bool:
             return any(part.op in _OSCILLATING for part in subterms(term))
         return term.op in _OSCILLATING and not term.free.isdisjoint(names)
 
-    return any(map(oscillates, subterms(integrand, inside_binders=False))) and not moderate(integrand)
+    @cache
+    def not_negative(term: Expr) -> bool:
+        match term:
+            case Expr("num"):
+                return bool(term.value >= 0)
+            case Expr("^", (base, power)):
+                return (power.op == "num" and power.value % 2 == 0) or not_negative(base)
+            case Expr("+" | "*" | "/" | "cases" as op, args):
+                return all(map(not_negative, args[1::2] if op == "cases" else args))
+        return term.op in ("exp", "abs", "sqrt", "cosh", "pi", "e")
+
+    if moderate(integrand) or not_negative(integrand):
+        return False
+    return len(integrand.free & names) > 1 or any(map(oscillates, subterms(integrand, inside_binders=False)))
