@@ -214,9 +214,8 @@ class Search:
             or self.reader.simplify(then - otherwise) is ZERO
         ):
             single = candidates[0] if candidates else then
-            if self.attempt.plausible(defined(single)) and (
-                proof := self.conclude(single, logic.two_cases, condition)
-            ):
+            usable = is_infinite(single) or self.attempt.plausible(defined(single))
+            if usable and (proof := self.conclude(single, logic.two_cases, condition)):
                 return proof
         return self.conclude(make("cases", condition, then, TRUE, otherwise), integrals.value_by_cases)
 

@@ -17,6 +17,7 @@ from claimkit.core.expr import (
     Expr,
     is_infinite,
     make,
+    ne,
     negate,
     num,
     replace,
@@ -33,7 +34,7 @@ from claimkit.symbolic.calculus import Search, value
 from claimkit.symbolic.kernel import comparison, integrals, logic
 from claimkit.symbolic.kernel.proof import firmly, gap
 from claimkit.symbolic.kernel.ranges import range_of
-from claimkit.symbolic.shapes import is_comparison
+from claimkit.symbolic.shapes import bounds_of, is_comparison
 from claimkit.symbolic.terms import WAVES, Term, natural
 
 
@@ -74,6 +75,10 @@ def _growths(search: Search) -> tuple[list[comparison.Growth], set[int]] | None:
 def divergence(search: Search) -> Tries:
     if (found := _growths(search)) and len(found[1]) == 1:
         yield search.conclude(OO if 1 in found[1] else MINUS_OO, comparison.growth_at_the_ends, found[0])
+    elif found is None:  # a limit may change where a parameter reaches the end of its range
+        for name in sorted(search.binder.free):
+            ends = (side[0] for side in bounds_of(search.attempt, name))
+            search.doubts += [ne(var(name), end) for end in ends if not is_infinite(end)]
 
 
 def _majorant(search: Search, term: Expr) -> Expr:

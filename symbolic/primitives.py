@@ -119,6 +119,7 @@ class Primitives:
         for j in range(n):
             polynomial = simplify((m * now[0] + j * before[0] - x**j) / (2 * c))
             before, now = now, (polynomial, simplify((m * now[1] + j * before[1]) / (2 * c)))
+        require(now[1] is ZERO or self.search.attempt.plausible(c >= 0))
         root = simplify(sqrt(c))
         bell = sqrt(PI) / (2 * root) * exp(m**2 / (4 * c)) * erf(root * x - simplify(m / (2 * root)))
         parts = ((now[0], exp(m * x - c * x**2)), (now[1], bell))

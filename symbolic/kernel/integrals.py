@@ -245,7 +245,7 @@ def one_branch(goal: Goal, premises: Premises, switch: Expr, choice: int, level:
     binder, value = valued(goal, "integral")
     body, x, facts = spanned(binder, goal, premises)
     options = branches(switch, level)
-    require(x is binder.args[1] and 0 <= choice < len(options))
+    require(x is binder.args[1] and 0 <= choice < len(options) and isinstance(level, int))
     condition, branch = options[choice]
     premises.need(defined(body), facts)
     premises.need(condition, facts)

@@ -114,6 +114,7 @@ TRUE_CLAIMS = [
     "integral(x^(-x), x, 0, 1) == sum(1/n^n, n, 1, oo)",
     "sum(sum(1/j, j, 1, k)/k^2, k, 1, oo) == 2*zeta(3)",
     "diff(sum(x^k, k, 0, oo), x) == 1/(1 - x)^2 | x in (-1, 1)",
+    "sum(x^k, k, 0, oo) == oo | x in [1, oo)",
     "product(4*n^2/(4*n^2 - 1), n, 1, oo) == pi/2",
     "product((n^3 - 1)/(n^3 + 1), n, 2, oo) == 2/3",
 ]

@@ -1,10 +1,11 @@
 """Each rule for integrals and series: a step that it accepts, and a false one for each side condition."""
 
+from fractions import Fraction
 from functools import cache
 
 import pytest
 
-from claimkit.core.expr import MINUS_OO, ONE, OO, ZERO, Expr, make, var
+from claimkit.core.expr import MINUS_OO, ONE, OO, TRUE, ZERO, Expr, make, var
 from claimkit.core.lower import lower
 from claimkit.core.reading import read_statement
 from claimkit.core.task import Deadline
@@ -58,6 +59,8 @@ def finite(binder):
         (False, "integral(0*sqrt(x), x, -1, 1)", "0", "0", "0", "0"),  # an undefined integrand
         (False, "integral(0, x, 0, 0)", "-2", "sign(x)", "1", "-1"),  # limits from outside an empty range
         (False, "integral(0, x, 0, 1/0)", "0", "0", "0", "0"),  # an undefined end
+        (False, "integral(2*x, x, 1, 3)", "8*a/a", "x^2", "1", "9"),  # an undefined value
+        (False, "integral(exp(-x^2), x, oo, -oo)", "sqrt(pi)", "sqrt(pi)*erf(x)/2", "0", "sqrt(pi)"),
     ],
 )
 def test_antiderivative(accepted, binder, value, primitive, low, high):
@@ -74,6 +77,9 @@ def test_antiderivative(accepted, binder, value, primitive, low, high):
         (False, "integral(x, x, 0, 1)", "-1/2", "integral(exp(-u), u, 0, oo)", True),
         (False, "integral(1/x^2, x, -1, 1)", "-2", "integral(1/u, u, -1, 1)", True),  # it is not smooth
         (False, "integral(1/(1 + x^2), x, 1, -1)", "pi/2", "integral(-1/u, u, -1, 1)", True),
+        (False, "integral(x, x, 0, 4)", "9", "integral(u^2, u, 0, 2)", True),  # not the new integral
+        (False, "integral(1/x^2, x, 1, -1)", "2", "integral(u, u, 1, -1)", True),  # ends out of order
+        (False, "integral(x, x, 1, 4)", "15/2", "integral(u^2, u, -1, 2)", True),  # it turns back
     ],
 )
 def test_change_of_variable(accepted, binder, value, path, rising):
@@ -123,6 +129,8 @@ def test_linearity(accepted, binder, value, parts):
         (False, "integral(1/x, x, -1, 1)", "oo", "0", "-oo", "oo"),  # no principal value
         (False, "integral(1/x, x, -1, 1)", "0", "0", "-oo", "oo"),
         (False, "sum(1/2^k, k, 0, oo)", "4", "-1", "0", "4"),  # a point outside the range
+        (False, "integral(exp(-x), x, 0, oo)", "1", "oo", "1", "0"),
+        (False, "integral(x, x, 0, 1)", "1/2", "1/0", "0", "1/2"),
     ],
 )
 def test_split_range(accepted, binder, value, point, first, second):
@@ -145,6 +153,8 @@ def test_symmetry():
     assert not accepts(integrals.symmetry, evaluates("integral(x^2, x, -1, 1)", "0"))
     assert not accepts(integrals.symmetry, evaluates("integral(1/x, x, -1, 1)", "0"))
     assert not accepts(integrals.symmetry, evaluates("integral(x/(1 + x^2), x, -oo, oo)", "0"))
+    assert not accepts(integrals.symmetry, evaluates("integral(x*exp(-x^2), x, 0, oo)", "0"))
+    assert not accepts(integrals.symmetry, evaluates("integral(x, x, 0, x)", "0"))  # the end is another x
 
 
 @pytest.mark.parametrize(
@@ -158,6 +168,9 @@ def test_symmetry():
         (False, "integral(abs(cos(x)), x, -1, 0)", "-sin(1)", "abs(cos(x))", 1, 0),
         (False, "integral(abs(x), x, -1, 2)", "3/2", "abs(x)", 0, 0),  # only in a part of the range
         (False, "integral(floor(x), x, 2, 4)", "4", "floor(x)", 0, 2),
+        (False, "integral(floor(x), x, 1/2, 1)", "1/4", "floor(x)", 0, Fraction(1, 2)),
+        (False, "integral(abs(x), x, 0, 2)", "3", "abs(x)", 0, 0),  # not the new integral
+        (False, "integral(abs(x), x, 0, -2)", "2", "abs(x)", 0, 0),  # ends out of order
         (False, "integral(sign(0*x), x, 0, 1)", "1", "sign(0*x)", 0, 0),
         (False, "integral(max(1, -sqrt(-x)), x, 0, 1)", "1", "max(1, -sqrt(-x))", 0, 0),  # undefined
     ],
@@ -177,6 +190,9 @@ def test_value_by_cases():
     assert not accepts(integrals.value_by_cases, evaluates(binder, "cases(a > 0, a, a)"))
     assert not accepts(integrals.value_by_cases, evaluates(binder, "cases(a > 0, -a, -a)"))
     assert not accepts(integrals.value_by_cases, evaluates(binder, "cases(1/a > 0, a, -a)"))
+    assert not accepts(integrals.value_by_cases, evaluates(binder, "cases(a > 0, a, a < 0, -a)"))
+    infinite = make("cases", var("a") > 0, OO, TRUE, OO)  # which is no value
+    assert not accepts(integrals.value_by_cases, make("evaluates", term(ONE_TO_OO), infinite))
 
 
 def test_classical_result():
@@ -198,21 +214,29 @@ def test_new_index_and_tails():
     assert accepts(infinite_sums.new_index, evaluates("sum(1/2^k, k, 3, oo)", "1/4"), ONE)
     assert not accepts(infinite_sums.new_index, evaluates("sum(1/2^k, k, 3, oo)", "1"), ONE)
     assert not accepts(infinite_sums.new_index, evaluates("sum(1/4^k, k, 1/2, oo)", "2/3"), ZERO)
+    assert not accepts(infinite_sums.new_index, evaluates("sum(1/2^k, k, 3, oo)", "1/4"), term("1/2"))
+    assert not accepts(infinite_sums.new_index, evaluates("sum(1/2^k, k, -oo, oo)", "2"), ZERO)
+    captured = evaluates("sum(1/8^k, k, k, oo)", "64/63")  # as if the terms were 1/8^(k + k)
+    assert not accepts(infinite_sums.new_index, captured, ZERO, given=["integer(k)"])
 
-    def tail(value, start, whole, head):
-        goal = evaluates("sum(1/2^k, k, 2, oo)", value)
+    def tail(value, start, whole, head, ends="2, oo"):
+        goal = evaluates(f"sum(1/2^k, k, {ends})", value)
         return accepts(infinite_sums.tail_of_a_series, goal, *map(term, (start, whole, head)))
 
     assert tail("1/2", "0", "2", "3/2")
     assert not tail("1", "0", "2", "1")
     assert not tail("3/2", "0", "3", "3/2")
     assert not tail("1/4", "3", "1/4", "0")  # the other series starts later
+    assert not tail("1", "0", "2", "3/2")
+    assert not tail("1/2", "0", "2", "3/2", ends="2, 3")
+    assert not tail("1/2", "0", "2", "3/2", ends="5/2, oo")
 
 
 def test_few_terms():
     assert accepts(infinite_sums.few_terms, evaluates("sum(a/k, k, 1, 2)", "a/1 + a/2"))
     assert not accepts(infinite_sums.few_terms, evaluates("sum(a/k, k, 1, 2)", "a/1"))
     assert not accepts(infinite_sums.few_terms, evaluates("sum(a/k, k, 0, 1)", "a/0 + a/1"))
+    assert not accepts(infinite_sums.few_terms, evaluates("sum(a/k, k, 1, 5/2)", "a/1 + a/2"))
 
 
 @pytest.mark.parametrize(
@@ -233,6 +257,20 @@ def test_same_recurrence(accepted, binder, factor, known, above, below):
 
 
 @pytest.mark.parametrize(
+    ("binder", "value", "other", "factor", "known"),
+    [
+        ("sum(1/2^k, k, 0, oo)", "3", "sum(1/2^k, k, 0, oo)", "1", "2"),  # not the product
+        ("sum(1/2^k, k, 0, oo)", "3/2", "sum(1/2^k, k, 0, 1)", "1", "3/2"),  # the other one stops
+        ("sum(1/2^k, k, 0, oo)", "(0/0)*2", "sum(1/2^k, k, 0, oo)", "0/0", "2"),
+        ("sum(1/2^k, k, 1/2, oo)", "sqrt(2)", "sum(1/2^k, k, 0, oo)", "1/sqrt(2)", "2"),
+    ],
+)
+def test_same_recurrence_needs_two_series(binder, value, other, factor, known):
+    hints = term(other), term(factor), term(known), Expr("/", (ONE, term("2")))
+    assert not accepts(infinite_sums.same_recurrence, evaluates(binder, value), *hints)
+
+
+@pytest.mark.parametrize(
     ("accepted", "binder", "value", "primitive", "limit"),
     [
         (True, "sum(1/(k*(k + 1)), k, 1, oo)", "1", "-1/k", "0"),
@@ -242,6 +280,10 @@ def test_same_recurrence(accepted, binder, factor, known, above, below):
         (False, "sum(1/(k*(k + 1)), k, -300, oo)", "-1/300", "-1/k", "0"),  # over two poles
         (False, "sum(2^k, k, 0, oo)", "-1", "2^k", "0"),  # not the limit
         (False, "product(2, k, 0, oo)", "0", "0", "0"),
+        (False, "sum(1/(k*(k + 1)), k, 1, oo)", "2", "-1/k", "0"),
+        (False, "product(1 - 1/k^2, k, 2, oo)", "2", "k/(k - 1)", "1"),
+        (False, "sum(1/(k*(k + 1)), k, 1, 5)", "1", "-1/k", "0"),
+        (False, "sum(1/(k*(k + 1)), k, 1/2, oo)", "2", "-1/k", "0"),
     ],
 )
 def test_telescoping_series(accepted, binder, value, primitive, limit):
@@ -270,6 +312,11 @@ def test_telescoping_series(accepted, binder, value, primitive, limit):
         (False, "integral(-1/x, x, 0, 1)", OO, ("1", "-1"), None),
         (False, "integral(1/x, x, 0, 0)", OO, ("1", "1"), ("1", "0")),
         (False, "integral(1/x - 1, x, 0, oo)", OO, ("1", "1"), ("0", "-1")),  # opposite infinities
+        (False, "sum(1/(k - 1/2), k, 1, 3)", OO, ("1", "0"), None),  # a sum has no limit at a finite end
+        (False, "sum(-1, k, 1, oo)", OO, None, ("1", "-oo")),
+        (False, "sum(1/k, k, 1, oo)", None, None, ("2/0", "0")),
+        (False, "product(2 + 1/k^2, k, 1, oo)", None, None, ("2", "0")),
+        (False, "integral(1/x, x, 1, -1)", None, None, None),  # ends out of order
     ],
 )
 def test_growth_at_the_ends(accepted, binder, value, low, high):
@@ -285,8 +332,16 @@ def test_convergence_by_comparison():
     assert not accepts(comparison.dominated, finite("sum(-1, k, 1, oo)"), squares)
     assert not accepts(comparison.dominated, finite("sum(0/(k - 3), k, 1, oo)"), squares)
     assert not accepts(comparison.dominated, finite("sum(1/k, k, 1, oo)"), term("sum(2/k, k, 1, oo)"))
+    assert not accepts(comparison.dominated, finite("sum(1/k, k, 1, oo)"), term("sum(2/k, k, 1, 5)"))
     assert accepts(comparison.either_way, finite("integral(exp(x^2), x, 1, 0)"))
     assert not accepts(comparison.either_way, finite("integral(1/x, x, 1, 0)"))
+    assert not accepts(comparison.either_way, finite("sum(1/k, k, -1, 1)"))
+
+
+def test_a_comparison_needs_both_to_converge():
+    """Otherwise the other would be undefined, and so anything would follow."""
+    binder, other = "integral(1, x, 0, 1)", term("integral(1/x, x, 0, 1)")
+    assert not accepts(comparison.compare_bodies, formula(f"{binder} <= 0"), term(binder), "<=", other)
 
 
 @pytest.mark.parametrize(
@@ -326,6 +381,9 @@ def test_compare_bodies(accepted, binder, claim, relation, other):
         (False, "sum(-exp(-k), k, 1, oo)", "<= -1", "<=", 0),  # it rises
         (False, "sum(indicator(k > 0)*exp(-k/9), k, 0, oo)", ">= 9", ">=", 0),  # it jumps at the start
         (False, "sum(indicator(k == 1), k, 1, oo)", "<= 0", "<=", 0),  # it is not smooth
+        (False, "sum(1/k^2, k, 1, oo)", "<= 0", "<=", 0),  # the integral diverges
+        (False, "sum(exp(-k), k, 0, 0)", "> 1", ">", 0),
+        (False, "sum(exp(-k/9), k, 0, 1)", ">= 9", ">=", 0),  # it stops
     ],
 )
 def test_integral_test(accepted, series, claim, relation, start):
