@@ -20,6 +20,7 @@ CLAIMS = [
     ("t*sin(1/t) == O(t, t, 0)", {}, "proved"),
     ("exp(a*t) == 1 + a*t + O(t^2, t, 0)", {"a": "real"}, "proved"),
     ("sqrt(t) == O(1, t, 0)", {}, "ill-posed"),
+    ("not 1/t + sqrt(-t) == O(1, t, 0)", {}, "ill-posed"),
     ("sqrt(integral(exp(-u^2)*(u + t)^2, u, -t, 0)) == O(t^2, t, 0, 'right')", {}, "refuted"),
     ("sin(t) == o(t, t, 0)", {}, "refuted"),
     ("1 == o(t, t, 0)", {}, "refuted"),
