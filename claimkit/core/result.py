@@ -56,6 +56,10 @@ class Result:
     line: int = 0
     cached: bool = False
 
+    def __bool__(self) -> bool:
+        # Otherwise `assert check(claim)` could never fail.
+        return self.passed
+
     def __repr__(self) -> str:
         point = ", ".join(f"{name} = {value}" for name, value in (self.counterexample or {}).items())
         return f"<Result {self.id!r}: {self.verdict}{f' at {point}' if point else ''}>"

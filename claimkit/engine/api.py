@@ -20,6 +20,9 @@ Claims: TypeAlias = Iterable[Claim] | Mapping[str, Claim]
 
 def load(*paths: str | os.PathLike[str]) -> dict[str, Claim]:
     """The claims of files or folders, by id. With no path, those of `./claims`."""
+    for path in paths:
+        if not isinstance(path, str | os.PathLike):
+            raise ClaimkitError(f"load takes paths, each as an argument of its own, not {path!r}")
     documents = loading.load([Path(path) for path in paths or ["claims"]])
     return {claim.id: claim for document in documents for claim in document.claims}
 

@@ -96,3 +96,14 @@ def test_what_a_worker_did_before_changes_no_result():
     )
     assert forward == backward
     assert {verdict for verdict, _ in forward.values()} == {"proved", "refuted", "ill-posed"}
+
+
+def test_asserting_a_result_can_fail():
+    assert check(SQUARE)
+    assert not check(Claim("false", holds="2 < 1"))
+    assert check(Claim("control", holds="2 < 1", expect="refuted"))
+
+
+def test_load_says_that_it_takes_no_list():
+    with pytest.raises(ClaimkitError, match="argument of its own"):
+        load(["claims"])
