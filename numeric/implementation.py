@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -140,7 +141,20 @@ class _Comparison:
             return _in_floats(dict(zip(point, values, strict=True))) or point
 
         choices = [simpler_values(value) for value in point.values()]
-        return rounded(shrink(choices, lambda values: bool(self.fault(rounded(values))), seed))
+        point = rounded(shrink(choices, lambda values: bool(self.fault(rounded(values))), seed))
+        for name in list(point):
+            point = self.nearer_zero(point, name)
+        return point
+
+    def nearer_zero(self, point: Point, name: str) -> Point:
+        """A large coordinate, moved by halving to a round number at which the failure starts."""
+        value = point[name].value
+        sizes = [digit * 10**power for power in range(len(str(int(abs(value))))) for digit in range(1, 10)]
+        moved = [
+            {**point, name: num(Fraction(math.copysign(size, value)))} for size in sizes if size < abs(value)
+        ]
+        first = bisect_left(moved, True, key=lambda other: bool(self.fault(other)))
+        return [*moved, point][first]
 
     def inputs(self, point: Point) -> dict[str, Any]:
         return regroup(self.problem, {name: value.value for name, value in point.items()})

@@ -77,3 +77,8 @@ def test_no_admitted_point_is_no_support():
 def test_it_is_a_check_for_a_claim():
     claim = Claim("sign", check=implements(np.sign, "cases(x >= 0, 1, -1)", forall={"x": "real"}))
     assert check(claim).verdict is Verdict.REFUTED
+
+
+def test_a_failing_input_is_moved_to_where_the_failure_starts():
+    overflows = implements(lambda x: np.log1p(np.exp(-x)), "log(1 + exp(-x))", forall={"x": "[-1e9, 0]"})
+    assert overflows().failing_input == {"x": -800.0}
