@@ -38,6 +38,7 @@ _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
     "upsilon phi chi psi omega"
 )
+_MARKS = {"prime": "′", "star": "∗"}
 _GREEK = {
     spelling: unicodedata.lookup(f"GREEK {case} LETTER {name.replace('lambda', 'lamda')}")
     for name in _GREEK_NAMES.split()
@@ -143,6 +144,8 @@ def _name(name: str) -> _Piece:
     if not match or len(letter := _GREEK.get(match[1], match[1])) > 1:
         return _Piece(_token("mi", name), ATOM, "word", "word")
     xml = _upright(letter) if "Α" <= letter <= "Ω" else _token("mi", letter)
+    if match[2] in _MARKS:
+        return _Piece(_element("msup", xml, _mo(_MARKS[match[2]])), POWER, ends="name")
     if index := match[2] or match[3]:
         xml = _element("msub", xml, _token("mn" if index.isdigit() else "mi", _GREEK.get(index, index)))
     return _Piece(xml, ATOM, ends="name")

@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from io import StringIO
 
 from rich.console import Console
 from rich.text import Text
 
-from claimkit.core.evidence import Evidence, Outcome, Step, Table
+from claimkit.core.evidence import Evidence, Obligation, Outcome, Step, Table, Witness
 from claimkit.core.result import Result, Run
 from claimkit.core.verdict import Verdict
 from claimkit.reports import wording
 from claimkit.reports.outline import outline
 from claimkit.reports.wording import Tally, counted, one_line, printable, shortened
 
-PROOF_STEPS = 80
+PROOF_STEPS = 400
+SKETCH_STEPS = 40
+_LEAST_WIDTH = 100
 _LABEL_WIDTH = 13
 _VERDICT_WIDTH = max(map(len, Verdict))
 _STYLES = {
@@ -35,9 +38,14 @@ def print_run(run: Run, console: Console) -> None:
     _print(_run_lines(run, console.width), console)
 
 
-def print_claim(result: Result, console: Console, *, full: bool = True) -> None:
-    """One claim: how it was read, why it has its verdict and, if `full`, all the evidence."""
-    _print(_claim_lines(result) if full else _short_lines(result), console)
+def print_verdict(result: Result, console: Console) -> None:
+    """One claim: how it was read, and why it has its verdict."""
+    _print([*_heading(result), *_reason(result)] if result.passed else _failure_lines(result), console)
+
+
+def print_claim(result: Result, console: Console, *, full: bool = False) -> None:
+    """One claim with its evidence. Unless `full`, a proof is a sketch with a line for each main step."""
+    _print(_claim_lines(result, None if full else max(console.width, _LEAST_WIDTH)), console)
 
 
 def plain(result: Result, *, brief: bool = False) -> str:
@@ -133,19 +141,13 @@ def _failure_lines(result: Result) -> Iterator[Text]:
                 yield from _labelled([(str(item.kind), shortened(one_line(_summary(item)), 300))])
 
 
-def _short_lines(result: Result) -> Iterator[Text]:
-    if result.passed:
-        yield from (*_heading(result), *_reason(result))
-    else:
-        yield from _failure_lines(result)
-
-
 def _summary(item: Evidence) -> str:
     detail = wording.detail(item)
     return f"{item.method}: {wording.finding(item)}" + (f" ({detail})" if detail else "")
 
 
-def _claim_lines(result: Result) -> Iterator[Text]:
+def _claim_lines(result: Result, width: int | None = None) -> Iterator[Text]:
+    """With a `width`, proofs are sketched in lines that fit it."""
     yield from _heading(result)
     argument = f"(not machine-checked) {result.argument}" if result.argument else ""
     yield from _labelled([("supplied", result.supplied), ("note", result.note)])
@@ -156,20 +158,53 @@ def _claim_lines(result: Result) -> Iterator[Text]:
     for item in result.evidence:
         if not wording.is_attachment(item):
             yield Text()
-            yield from _evidence_lines(item, result)
+            yield from _evidence_lines(item, result, width)
         for table in item.tables:
             yield Text()
             yield from _table_lines(table)
+    if width and any(item.proof for item in result.evidence):
+        yield from (Text(), Text("  Proofs are abridged; --full prints their steps.", "dim"))
 
 
-def _evidence_lines(item: Evidence, result: Result) -> Iterator[Text]:
+def _evidence_lines(item: Evidence, result: Result, width: int | None) -> Iterator[Text]:
     yield Text.assemble("  ", (f"{item.kind}, {one_line(item.method)}: ", "bold"), wording.finding(item))
     lines = [("detail", wording.detail(item))]
-    if item.witness and item.witness != result.witness:
+    if item.witness and not _is_shown(item.witness, result):
         lines += wording.witness_lines(item.witness, rigorous=item.outcome is not Outcome.SUSPECT)
     yield from _labelled([*lines, *wording.particulars(item), ("trusts", ", ".join(item.trusts))], 4)
-    if item.proof and item.outcome is not Outcome.DISMISSED:
+    if not item.proof or item.outcome is Outcome.DISMISSED:
+        return
+    if width is None:
         yield from _proof_lines(item.proof)
+    elif Obligation.TRUE in item.obligations or not (item.obligations or item.witness):
+        yield from _sketch_lines(item.proof, width)
+
+
+def _is_shown(witness: Witness, result: Result) -> bool:
+    """Whether it is the claim's own counterexample, which stands above the evidence."""
+    return result.witness is not None and replace(result.witness, holds_on=witness.holds_on) == witness
+
+
+def _sketch_lines(proof: tuple[Step, ...], width: int) -> Iterator[Text]:
+    """The steps nearest the conclusion. Several premises of one step each share a line."""
+    tree = outline(proof, SKETCH_STEPS)
+    waiting = [(0, tree.root)]
+    while waiting:
+        depth, node = waiting.pop()
+        margin = "    " + "  " * depth
+        rule = f"  [{'repeated' if node.repeated else one_line(node.step.rule)}]"
+        room = max(width - len(margin) - len(rule), 30)
+        goal = shortened(one_line(node.step.goal), room)
+        given = f", given {one_line(', '.join(node.assumed))}" if depth and node.assumed else ""
+        given = shortened(given, max(room - len(goal), 10)) if len(goal) + 10 <= room else ""
+        yield Text.assemble(margin, goal, (given, "dim"), (rule, "cyan"))
+        small = [premise for premise in node.premises if not premise.step.premises]
+        small = small if len(small) > 2 else []
+        if left_out := len(small) + node.omitted:
+            rules = ", ".join(dict.fromkeys(one_line(premise.step.rule) for premise in small))
+            line = f"{margin}  ... {counted(left_out, 'premise')}" + (f"  [{rules}]" if rules else "")
+            yield Text(shortened(line, width), "dim")
+        waiting += [(depth + 1, p) for p in reversed(node.premises) if not (small and not p.step.premises)]
 
 
 def _proof_lines(proof: tuple[Step, ...]) -> Iterator[Text]:

@@ -218,6 +218,8 @@ def finding(item: Evidence) -> str:
     """What a method found, in a few words."""
     if item.outcome is Outcome.PROVED and item.obligations and set(item.obligations) != set(Obligation):
         return f"proved that {listed(OBLIGATIONS[part] for part in item.obligations)}"
+    if item.witness and item.witness.holds_on and item.detail == item.witness.holds_on:
+        return "found where it does hold"
     return _FINDINGS.get(item.outcome, str(item.outcome))
 
 

@@ -80,7 +80,7 @@ def thorough(task: Task) -> Iterator[Evidence]:
         region = where_it_holds(replace(task, seconds=case.deadline.left), point)
         if region:
             witness = replace(failure.witness, holds_on=region)
-            yield Evidence(Kind.NUMERIC, "where it holds", failure.outcome, region, witness=witness)
+            yield Evidence(Kind.NUMERIC, "region search", failure.outcome, region, witness=witness)
 
 
 class _Case:

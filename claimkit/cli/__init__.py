@@ -39,6 +39,7 @@ Jobs = Annotated[
     Option("-j", "--jobs", metavar="N", min=1, help="Claims at once; one for each core if not given."),
 ]
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write .claimkit_cache.")]
+Full = Annotated[bool, Option("--full", help="Print all the evidence, with the steps of each proof.")]
 Json = Annotated[Path | None, Option(metavar="FILE", help="Save the run as JSON.")]
 Markdown = Annotated[Path | None, Option(metavar="FILE", help="Write a report in Markdown.")]
 Html = Annotated[Path | None, Option(metavar="FILE", help="Write a report as one web page.")]
@@ -102,7 +103,7 @@ def try_(
     toml: Annotated[
         bool, Option("--toml", help="Print the claim as TOML; the verdict goes to stderr.")
     ] = False,
-    full: Annotated[bool, Option("--full", help="Print the proof and all other evidence.")] = False,
+    full: Full = False,
     timeout: Timeout = 30,
     seed: Seed = 0,
     memory: Memory = 2048,
@@ -121,6 +122,7 @@ def show(
     id: Annotated[str, Argument(metavar="ID", help="The id of a claim.")],
     paths: Paths = None,
     bundled: Bundled = False,
+    full: Full = False,
     timeout: Timeout = 30,
     seed: Seed = 0,
     memory: Memory = 2048,
@@ -133,7 +135,7 @@ def show(
 
     selection = checking.Selection(paths or [], bundled, id=id)
     run = checking.check(selection, checking.settings(timeout, seed, memory), jobs=jobs, cached=not no_cache)
-    _exit(output.show(run, id).passed)
+    _exit(output.show(run, id, full=full).passed)
 
 
 @app.command()

@@ -52,10 +52,10 @@ def _write(run: Run, reports: dict[str, Path]) -> str:
     return "\n".join(faults)
 
 
-def show(run: Run, id: str) -> Result:
+def show(run: Run, id: str, *, full: bool) -> Result:
     results = {result.id: result for result in run.claims}
     console = Console()
-    terminal.print_claim(results[id], console)
+    terminal.print_claim(results[id], console, full=full)
     if failed := [
         f"{used} ({results[used].verdict})" for used in results[id].uses if not results[used].passed
     ]:

@@ -120,7 +120,10 @@ def _unique(option: str, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
 def check(claim: Claim, settings: Settings, *, toml: bool, full: bool) -> Result:
     with closing(LocalExecutor(1)) as executor:
         (result,) = Session([Document("", (claim,))], settings).check([claim.id], executor)
-    terminal.print_claim(result, Console(stderr=toml), full=full)
+    if full:
+        terminal.print_claim(result, Console(stderr=toml), full=True)
+    else:
+        terminal.print_verdict(result, Console(stderr=toml))
     if toml:
         print(as_toml(claim))
     return result

@@ -41,6 +41,7 @@ def reading(markup):
     [
         ("a - (b - c)", "a−(b−c)"),
         ("a + -b*c", "a+(−bc)"),
+        ("delta_prime + x_star^2", "sup{δ ′}+sup{(sup{x ∗}) 2}"),
         ("-x^2", "−sup{x 2}"),
         ("(-x)^2", "sup{(−x) 2}"),
         ("-(a + b)", "−(a+b)"),

@@ -1,12 +1,13 @@
 import io
 from dataclasses import replace
+from functools import partial
 from xml.etree import ElementTree
 
 import pytest
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from claimkit.core.evidence import Evidence, Kind, Outcome, Step, Witness
+from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome, Step, Witness
 from claimkit.core.result import Result, Run, Source
 from claimkit.core.verdict import Verdict
 from claimkit.reports import junit, markdown, terminal, wording
@@ -154,3 +155,24 @@ def test_a_huge_proof_is_cut_and_says_so():
     assert "of 5,000 steps are shown" in terminal.plain(
         Result("a", Verdict.PROVED, True, evidence=(evidence,))
     )
+
+
+def test_a_long_proof_is_sketched_unless_it_is_asked_for_in_full():
+    steps = [Step("ranges", f"side{n} > 0") for n in range(5)]
+    steps += [Step("algebra", "long + " * 100 + "1 > 0", premises=(n + 4,)) for n in range(100)]
+    steps += [Step("monotone", "main > 0", premises=(0, 1, 2, 3, len(steps) - 1))]
+    true = Evidence(Kind.SYMBOLIC, "m", Outcome.PROVED, obligations=(Obligation.TRUE,), proof=tuple(steps))
+    result = Result("a", Verdict.PROVED, True, evidence=(true,))
+    sketch = printed(terminal.print_claim, result, force_terminal=False, width=100)
+    assert "main > 0  [monotone]" in sketch
+    assert "... 4 premises  [ranges]" in sketch
+    assert "--full" in sketch
+    assert max(map(len, sketch.splitlines())) <= 100
+    assert len(sketch.splitlines()) < 50
+    assert "side3 > 0" in printed(partial(terminal.print_claim, full=True), result, force_terminal=False)
+
+
+def test_a_range_on_which_it_holds_is_not_called_refuted():
+    witness = Witness({"x": "2"}, holds_on="for x in [0, 1]")
+    found = Evidence(Kind.NUMERIC, "m", Outcome.REFUTED, witness.holds_on, witness=witness)
+    assert wording.finding(found) == "found where it does hold"
