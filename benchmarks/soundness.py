@@ -1,0 +1,226 @@
+"""Puts claims of known truth to each method alone. Exits 1 if any method is ever wrong.
+
+python benchmarks/soundness.py [--count 2000] [--seed 0] [-j 2] [--effort 1]
+
+A method is wrong if it proves an obligation that fails, or denies one that holds. Samples would keep most
+false goals from ever reaching a rule, so the rules and the search are also run with the samples misleading.
+"""
+
+from __future__ import annotations
+
+import argparse
+import gc
+import multiprocessing
+import sys
+import time
+import traceback
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from multiprocessing.connection import Connection, wait
+from typing import Any, NamedTuple
+from unittest.mock import patch
+
+from constructed import TRUE, Built, claim_number
+
+from claimkit.core.claim import Claim, problem_of
+from claimkit.core.evidence import Obligation, Outcome
+from claimkit.core.task import Deadline, Method, OutOfTime, Task
+from claimkit.numeric.sampling import sample
+from claimkit.symbolic import refute
+from claimkit.symbolic.attempt import Attempt
+from claimkit.symbolic.kernel import algebra, enclosures, obligations, smt
+from claimkit.symbolic.kernel.proof import Rule
+from claimkit.symbolic.prove import prove
+from claimkit.symbolic.prover import Prover
+from claimkit.symbolic.samples import Sample
+
+Finding = tuple[str, bool]  # an obligation, and whether it is said to hold
+Finder = Callable[[Task], Iterable[Finding]]
+SECONDS = 0.015  # for one method and one claim, at effort 1
+SUSPECT = ("sound", False)  # not rigorous, but no true claim should be suspected
+_DENIED = {
+    Outcome.REFUTED: ("true", False),
+    Outcome.UNDEFINED: ("defined", False),
+    Outcome.VACUOUS: ("satisfiable", False),
+}
+
+
+@contextmanager
+def misled() -> Iterator[None]:
+    """No sample ever speaks against a goal, and a term seems to keep the first sign that it is seen with."""
+    truth = Sample.truth
+
+    def first_sign(attempt: Attempt, term: Any) -> int:
+        return next(filter(None, (point.sign(term) for point in attempt.samples(term))), 0)
+
+    with (
+        patch.object(Sample, "truth", lambda point, formula: truth(point, formula) or None),
+        patch.object(Attempt, "sign", first_sign),
+    ):
+        yield
+
+
+def by_method(method: Method, denied: dict[Outcome, Finding] = _DENIED) -> Finder:
+    def findings(task: Task) -> Iterator[Finding]:
+        for item in method(task):
+            if item.outcome is Outcome.PROVED:
+                yield from ((part.value, True) for part in item.obligations)
+            elif item.outcome in denied:
+                yield denied[item.outcome]
+                return
+
+    return findings
+
+
+def by_misled_search(task: Task) -> list[Finding]:
+    with misled():
+        return list(by_method(prove)(task))
+
+
+def by_rule(rule: Rule[Any], *hints: Any, **named: Any) -> Finder:
+    """One rule, applied straight to the obligations."""
+
+    def findings(task: Task) -> Iterator[Finding]:
+        problem, prover = task.problem, Prover(Deadline(task.seconds))
+        goals = {} if problem.exists else {("true", True): obligations.truth(problem)}
+        if problem.assume:
+            goals["satisfiable", False] = obligations.vacuity(problem)
+        if (definedness := obligations.definedness(problem)).formula.op != "true":
+            goals["defined", True] = definedness
+        for finding, goal in goals.items():
+            try:
+                with misled():
+                    proof = Attempt(prover, goal, 0).by(rule, *hints, **named)
+            except OutOfTime:
+                continue
+            if proof:
+                yield finding
+
+    return findings
+
+
+METHODS: dict[str, Finder] = {
+    "quick search": by_method(refute.quick),
+    "thorough search": by_method(refute.thorough),
+    "mpmath": by_method(sample, {Outcome.SUSPECT: SUSPECT}),
+    "prover": by_method(prove),
+    "prover, misled": by_misled_search,
+    "rule: ranges": by_rule(enclosures.ranges),
+    "rule: bisection": by_rule(enclosures.bisection, 12, lambda: None),
+    "rule: normal form": by_rule(algebra.normal_form),
+    "rule: Z3": by_rule(smt.real_arithmetic, 10_000, 0.1, {}),
+}
+
+
+class Answer(NamedTuple):
+    method: str
+    result: str  # open, right, wrong, crashed or hung
+    detail: str = ""
+    seconds: float = 0.0  # of CPU
+
+
+def judged(built: Built, findings: Iterable[Finding]) -> str:
+    known = {**built.truth._asdict(), "sound": built.truth == TRUE}
+    found = list(findings)
+    if any(known[obligation] is (not holds) for obligation, holds in found):
+        return "wrong"
+    settles = any(not holds or obligation == Obligation.TRUE for obligation, holds in found)
+    return "right" if settles else "open"
+
+
+def examine(built: Built, effort: float, methods: Iterable[str]) -> list[Answer]:
+    keys = {"forall": built.forall, "assume": built.assume, "exists": built.exists}
+    problem = problem_of(Claim("built", holds=built.holds, **{key: v for key, v in keys.items() if v}))
+    assert problem is not None
+    answers = []
+    for name in methods:
+        start = time.process_time()
+        try:
+            findings = list(METHODS[name](Task(problem, SECONDS * effort)))
+            result, detail = judged(built, findings), str(findings)
+        except Exception:
+            result, detail = "crashed", traceback.format_exc(-3)
+        answers.append(Answer(name, result, detail, time.process_time() - start))
+    return answers
+
+
+def _serve(pipe: Connection, seed: int, effort: float) -> None:
+    gc.freeze()  # or each full collection would walk through all of SymPy
+    while True:
+        pipe.send(examine(claim_number(seed, pipe.recv()), effort, METHODS))
+
+
+def run(
+    count: int, seed: int, jobs: int, effort: float, patience: float
+) -> Iterator[tuple[int, list[Answer]]]:
+    """Each claim's number and answers. A worker that dies, or outlasts `patience`, is replaced."""
+    examine(Built(TRUE, "x + 1 > x", {"x": "real"}), 1000, METHODS)  # load the libraries once, before forking
+    context, numbers = multiprocessing.get_context("fork"), iter(range(count))
+    busy: dict[Any, tuple[Any, int, Deadline]] = {}
+
+    def employ(pipe: Any = None, process: Any = None) -> None:
+        if process is None:
+            pipe, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs, seed, effort), daemon=True)
+            process.start()
+            theirs.close()
+        if (number := next(numbers, None)) is None:
+            process.kill()
+            process.join()
+        else:
+            pipe.send(number)
+            busy[pipe] = process, number, Deadline(patience)
+
+    for _ in range(jobs):
+        employ()
+    while busy:
+        ready = wait(list(busy), timeout=0.2)
+        for pipe in [pipe for pipe in busy if pipe in ready or busy[pipe][2].left <= 0]:
+            process, number, _ = busy.pop(pipe)
+            try:
+                answers = pipe.recv() if pipe.poll() else None
+            except EOFError:
+                answers = None
+            if answers is None:
+                process.kill()
+                process.join()
+                process = None
+            employ(pipe, process)
+            yield number, answers or [Answer("some method", "hung")]
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--count", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("-j", "--jobs", type=int, default=2)
+    parser.add_argument(
+        "--effort", type=float, default=1, help=f"each method has this times {SECONDS} s a claim"
+    )
+    parser.add_argument(
+        "--patience", type=float, default=30, help="seconds before a claim is given up as hung"
+    )
+    options = parser.parse_args(arguments)
+    tally, seconds = Counter[tuple[str, str]](), Counter[str]()
+    for number, answers in run(options.count, options.seed, options.jobs, options.effort, options.patience):
+        for answer in answers:
+            tally[answer.method, answer.result] += 1
+            seconds[answer.method] += answer.seconds
+            if answer.result not in ("right", "open"):
+                built = claim_number(options.seed, number)
+                print(
+                    f"{answer.result.upper()} {answer.method}, #{number}: {built} {answer.detail}", flush=True
+                )
+    true = sum(claim_number(options.seed, number).truth == TRUE for number in range(options.count))
+    print(f"{options.count} claims: {true} true, {options.count - true} false or ill-posed", end="; ")
+    print(f"{tally['some method', 'hung']} hung\n")
+    print("| Method | Decided | Wrongly | Crashed | CPU seconds |\n|---|---|---|---|---|")
+    for name in METHODS:
+        right, wrong, crashed = (tally[name, result] for result in ("right", "wrong", "crashed"))
+        print(f"| {name} | {right + wrong} | {wrong} | {crashed} | {seconds[name]:.0f} |")
+    return int(any(tally[name, "wrong"] for name in METHODS))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
