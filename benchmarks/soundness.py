@@ -28,12 +28,12 @@ from claimkit.core.evidence import Obligation, Outcome
 from claimkit.core.task import Deadline, Method, OutOfTime, Task
 from claimkit.numeric.sampling import sample
 from claimkit.symbolic import refute
-from claimkit.symbolic.attempt import Attempt
 from claimkit.symbolic.kernel import algebra, enclosures, obligations, smt
 from claimkit.symbolic.kernel.proof import Rule
 from claimkit.symbolic.prove import prove
-from claimkit.symbolic.prover import Prover
-from claimkit.symbolic.samples import Sample
+from claimkit.symbolic.search.attempt import Attempt
+from claimkit.symbolic.search.prover import Prover
+from claimkit.symbolic.search.samples import Sample
 
 Finding = tuple[str, bool]  # an obligation, and whether it is said to hold
 Finder = Callable[[Task], Iterable[Finding]]

@@ -125,7 +125,8 @@ def _reason(result: Result) -> Iterator[Text]:
         lines = [("false at", wording.point_text(witness.point)), *wording.witness_lines(witness)[1:]]
     else:
         lines = [("why", wording.reason(result)), *(wording.witness_lines(witness) if witness else ())]
-        lines = [line for line in lines if line[0] not in ("at", "undefined")]
+        why = lines[0][1]
+        lines[1:] = [line for line in lines[1:] if line[0] not in ("at", "undefined") and line[1] != why]
     first, *rest = _labelled(lines) if any(text for _, text in lines) else [Text()]
     first.stylize("bold")
     yield from (first, *rest)

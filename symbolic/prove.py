@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome
-from claimkit.core.expr import FALSE, num
+from claimkit.core.expr import FALSE, ZERO, is_infinite, num, substitute
 from claimkit.core.problem import Point, Problem
 from claimkit.core.task import Deadline, Lemma, OutOfTime, Task
 from claimkit.numeric.balls import fraction
-from claimkit.symbolic import smt
-from claimkit.symbolic.attempt import Attempt, Tries, first
 from claimkit.symbolic.kernel import obligations
 from claimkit.symbolic.kernel.proof import Goal, Proof, assuming, record, steps_of
-from claimkit.symbolic.lemmas import with_lemmas
-from claimkit.symbolic.prover import DEPTHS, Prover
-from claimkit.symbolic.samples import simplified
-from claimkit.symbolic.witnesses import choices
+from claimkit.symbolic.search import smt
+from claimkit.symbolic.search.attempt import Attempt, Tries, first
+from claimkit.symbolic.search.lemmas import with_lemmas
+from claimkit.symbolic.search.prover import DEPTHS, Prover
+from claimkit.symbolic.search.samples import simplified
+from claimkit.symbolic.search.witnesses import choices
 
 _SHOWN = {
     Obligation.SATISFIABLE: "the hypotheses can be met",
@@ -73,10 +73,22 @@ def _tries(
 
 def _admitted_points(prover: Prover, problem: Problem) -> Iterator[Point]:
     facts, names = assuming((), problem.admitted), [variable.name for variable in problem.forall]
+    if any(variable.choices for variable in problem.forall):  # which need not be rational
+        yield _first_choices(problem)
     for sample in islice(prover.samples(facts, frozenset(names)), 2):
         yield {name: num(fraction(value)) for name, value in simplified(sample, facts).items()}
     attempt = Attempt(prover, Goal(facts, FALSE), 0)
     yield from attempt.remembered("points", lambda: list(smt.solutions(attempt, names)))
+
+
+def _first_choices(problem: Problem) -> Point:
+    point: Point = {}
+    for variable in problem.forall:
+        low, high = variable.low, variable.high
+        ends = [end + step for end, step in ((low, 1), (high, -1)) if not is_infinite(end)]
+        inside = (low + high) / 2 if len(ends) == 2 else next(iter(ends), ZERO)
+        point[variable.name] = substitute(variable.choices[0] if variable.choices else inside, point)
+    return point
 
 
 def _evidence(proof: Proof, outcome: Outcome, detail: str, shown: tuple[Obligation, ...]) -> Evidence:

@@ -24,14 +24,14 @@ from claimkit.numeric.candidates.search import Candidate, Search
 from claimkit.numeric.candidates.trials import admitted_points, counterexamples
 from claimkit.numeric.candidates.values import complexity
 from claimkit.numeric.witnesses import read_point
-from claimkit.symbolic import smt
 from claimkit.symbolic.kernel import obligations
 from claimkit.symbolic.kernel.enclosures import evaluation
 from claimkit.symbolic.kernel.proof import Goal, Proof, record
-from claimkit.symbolic.prover import Prover
 from claimkit.symbolic.refute_region import where_it_holds
 from claimkit.symbolic.refute_witness import Site
-from claimkit.symbolic.shapes import is_algebraic
+from claimkit.symbolic.search import smt
+from claimkit.symbolic.search.prover import Prover
+from claimkit.symbolic.search.shapes import is_algebraic
 
 _MOST_MODELS = 4
 _ENCLOSED = ("sum", "product", "integral")

@@ -44,6 +44,7 @@ def read(words: Sequence[str], ranges: Sequence[str], assume: Sequence[str], def
         return claim(forall)
     except FormulaError as error:
         missing: dict[str, str] = {}
+        called = [fault.undeclared for fault in error.faults if fault.undeclared and _is_called(fault)]
         # A name is a missing variable if the claim reads well once it is declared.
         while names := [name for name in _unknown_names(error) if name not in missing | forall]:
             missing |= dict.fromkeys(names, "real")
@@ -52,7 +53,7 @@ def read(words: Sequence[str], ranges: Sequence[str], assume: Sequence[str], def
             except FormulaError as later:
                 error = later
             else:
-                raise ClaimkitError(_asking_for(list(missing), forall)) from None
+                raise ClaimkitError(_asking_for(list(missing), forall, called)) from None
         for fault in error.faults:
             fault.key = _OPTIONS.get(fault.key, fault.key)
         raise error from None
@@ -62,12 +63,17 @@ def _unknown_names(error: FormulaError) -> list[str]:
     return [fault.undeclared for fault in error.faults if fault.undeclared]
 
 
-def _asking_for(names: Sequence[str], declared: Mapping[str, str]) -> str:
+def _is_called(fault: FormulaError) -> bool:
+    """In LaTeX, f(x) would be a product once f had a range."""
+    return bool(re.match(r"\\?\w+\s*(\\left)?\(", fault.text[fault.column or 0 :]))
+
+
+def _asking_for(names: Sequence[str], declared: Mapping[str, str], called: Sequence[str]) -> str:
     options = " ".join(f'--for "{name} in real"' for name in names)
     subject = f"{names[0]} has" if len(names) == 1 else f"{', '.join(names[:-1])} and {names[-1]} have"
-    order = " An end may use only the variables before it." if declared else ""
+    calls = "".join(f'\nIf {name} is a function, give --define "{name}(t) = ..." instead.' for name in called)
     slips = "".join(f"\nOr {name} is a slip{hint}" for name in names if (hint := name_hint(name, declared)))
-    return f"{subject} no range. Add:\n    {options}\n{_RANGES}{order}{slips}"
+    return f"{subject} no range. Add:\n    {options}\n{_RANGES}{calls}{slips}"
 
 
 def _declarations(text: str) -> Iterator[tuple[str, str]]:
@@ -103,10 +109,12 @@ def _first_range(text: str) -> tuple[str, str]:
 
 
 def _definition(text: str) -> tuple[str, str]:
-    head, equals, body = text.partition("=")
+    span = math_span(text)
+    head, equals, body = (text[slice(*span)] if span else text).partition("=")
     if not equals:
         raise ClaimkitError(f'--define takes a name and its formula, as in "f(x) = x^2", not {text!r}')
-    return head.removesuffix(":").strip(), body.strip()
+    dollar = "$" if span else ""
+    return f"{dollar}{head.removesuffix(':').strip()}{dollar}", f"{dollar}{body.strip()}{dollar}"
 
 
 def _unique(option: str, pairs: Sequence[tuple[str, str]]) -> dict[str, str]:

@@ -113,6 +113,9 @@ def read_statement(
                 read.append((name, where))
                 if where.low.op in ("num", "decimal"):  # a minus sign would be a node of its own
                     unsigned.add(name)
+        for fault in (fault for error in errors for fault in error.faults):
+            if fault.key == key and fault.undeclared in declared:
+                fault.cause = f"a range can use only earlier variables; declare {fault.undeclared} first"
         return tuple(read)
 
     def formulas(key: str, texts: Sequence[str]) -> tuple[Expr, ...]:

@@ -55,6 +55,8 @@ def test_ranges(ranges, read):
         (["sine(x) > 0"], "unknown function 'sine'"),
         (["1 > 0", "--define", "f(x)"], "--define takes"),
         (["1 +"], "^"),
+        ([r"$\Phi(x) \le 1$", "--for", "x in real"], 'If Phi is a function, give --define "Phi(t) = ..."'),
+        (["x <= n", "--for", "x in [0, n], n in {1, 2}"], "declare n first"),
         ([r"^2 \ge 0$"], "single quotes"),
         (["x > 0", "--for", "x in {1, ..., 9}"], "integer [1, 10]"),
         (["log(8, 2) == 3"], "log(x)/log(b)"),
@@ -90,3 +92,12 @@ def test_a_counterexample_over_sizes_shows_only_the_statement(claimkit):
     assert "assert left > right" in ran.out
     assert "!= 3 is false" not in ran.out
     assert "almosteq" not in ran.out
+
+
+def test_a_definition_in_latex():
+    claim = trying.read(["f(1) > 0"], [], [], [r"$f(\delta) := \frac{\delta}{2}$"])
+    assert dict(claim.define) == {r"$f(\delta)$": r"$\frac{\delta}{2}$"}
+
+
+def test_a_false_comparison_of_constants_is_told_once(claimkit):
+    assert claimkit("try", "1 < 0").out.count("is false") == 1

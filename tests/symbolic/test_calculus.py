@@ -13,7 +13,7 @@ from claimkit.numeric.balls import decide
 from claimkit.symbolic.kernel.proof import Goal, assuming, firmly, record
 from claimkit.symbolic.patience import guess
 from claimkit.symbolic.prove import prove
-from claimkit.symbolic.prover import Prover
+from claimkit.symbolic.search.prover import Prover
 
 PATIENT = 600  # seconds; no test comes near it
 

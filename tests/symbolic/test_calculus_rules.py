@@ -12,7 +12,7 @@ from claimkit.core.task import Deadline
 from claimkit.symbolic.kernel import classical, comparison, infinite_sums, integrals
 from claimkit.symbolic.kernel.harmonics import harmonics
 from claimkit.symbolic.kernel.proof import Goal
-from claimkit.symbolic.prover import Prover
+from claimkit.symbolic.search.prover import Prover
 
 
 @cache

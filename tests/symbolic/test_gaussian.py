@@ -10,12 +10,12 @@ from claimkit.core.expr import ONE, OO, ZERO, make, var
 from claimkit.core.task import Deadline, Task
 from claimkit.numeric.arrays import Batch
 from claimkit.numeric.montecarlo import compare_mean
-from claimkit.symbolic.attempt import Attempt
-from claimkit.symbolic.binders import value_of
 from claimkit.symbolic.kernel.gaussian import gaussian_plane, plane_of
 from claimkit.symbolic.kernel.proof import Declined, Goal
 from claimkit.symbolic.prove import prove
-from claimkit.symbolic.prover import Prover
+from claimkit.symbolic.search.attempt import Attempt
+from claimkit.symbolic.search.binders import value_of
+from claimkit.symbolic.search.prover import Prover
 
 u, v = var("u"), var("v")
 

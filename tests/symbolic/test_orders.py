@@ -8,7 +8,7 @@ from claimkit.core.functions import absolute, sin, sqrt
 from claimkit.core.task import Deadline
 from claimkit.symbolic.kernel import limits, orders
 from claimkit.symbolic.kernel.proof import Goal
-from claimkit.symbolic.prover import Prover
+from claimkit.symbolic.search.prover import Prover
 
 PATH = "cases(x <= 1/2, a*[cos(pi*x), sin(pi*x)], {})"
 CLAIMS = [

@@ -71,6 +71,7 @@ def test_hypotheses_that_cannot_be_met_prove_nothing():
 
 def test_an_irrational_point_can_meet_the_hypotheses():
     assert shown(evidence("x^4 == 4", forall={"x": "real"}, assume="x^2 == 2")) == set(Obligation)
+    assert shown(evidence("x*sin(t) == 0", forall={"t": "{pi, 2*pi}", "x": UNIT})) == set(Obligation)
 
 
 def test_a_witness_is_found_or_taken_from_choose():

@@ -13,7 +13,7 @@ from claimkit.numeric.balls import ball, decide, scope_at
 from claimkit.numeric.intervals import INTERVALS, interval
 from claimkit.symbolic.kernel.proof import Declined, assuming
 from claimkit.symbolic.kernel.ranges import box_of, range_of, truth_on
-from claimkit.symbolic.prover import Prover
+from claimkit.symbolic.search.prover import Prover
 
 X, Y, K = var("x"), var("y"), var("k")
 NUMBERS = [num(Fraction(n, d)) for d in (1, 1, 2, 3) for n in (0, 1, -1, 2, -2, 3, -3, 4)]

@@ -13,8 +13,8 @@ from claimkit.core.verdict import Verdict, decide
 from claimkit.numeric.witnesses import read_point
 from claimkit.symbolic import refute, refute_region
 from claimkit.symbolic.kernel import obligations
-from claimkit.symbolic.prover import Prover
 from claimkit.symbolic.refute_witness import value_text
+from claimkit.symbolic.search.prover import Prover
 
 POSITIVE, WHOLE = "(0, oo)", "integer [1, oo)"
 

@@ -11,11 +11,11 @@ import pytest
 from claimkit.core.claim import Claim, problem_of
 from claimkit.core.expr import FALSE, MINUS_OO, OO, ZERO, Expr, make, negate, num, var
 from claimkit.core.task import Deadline, Lemma
-from claimkit.symbolic.attempt import Attempt
 from claimkit.symbolic.kernel import algebra, binders, descent, enclosures, limits, logic, smt
 from claimkit.symbolic.kernel.descent import End
 from claimkit.symbolic.kernel.proof import Goal, Proof, assuming, record, rule
-from claimkit.symbolic.prover import Prover
+from claimkit.symbolic.search.attempt import Attempt
+from claimkit.symbolic.search.prover import Prover
 
 NAMES = dict.fromkeys("abmntxy", "real")
 X, Y, N = var("x"), var("y"), var("n")

@@ -9,9 +9,9 @@ from functools import partial
 from claimkit.core.derivative import NoDerivative, derivative
 from claimkit.core.expr import ONE, PI, ZERO, Expr, replace, subterms, total
 from claimkit.core.functions import absolute, atan, cos, erf, exp, log, sin, sqrt
-from claimkit.symbolic.calculus import Search
+from claimkit.symbolic.calculus.terms import SUMS, WAVES, Term, natural, whole
+from claimkit.symbolic.calculus.values import Search
 from claimkit.symbolic.kernel.proof import Declined, require
-from claimkit.symbolic.terms import SUMS, WAVES, Term, natural, whole
 
 _SIMPLER_WHEN_DERIVED = ("log", "atan", "asin", "acos", "erf", "asinh", "atanh")
 _MOST_NESTED = 6

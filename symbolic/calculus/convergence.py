@@ -29,13 +29,13 @@ from claimkit.core.expr import (
 from claimkit.core.functions import absolute
 from claimkit.numeric.balls import fraction
 from claimkit.numeric.intervals import Interval
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
-from claimkit.symbolic.calculus import Search, value
+from claimkit.symbolic.calculus.terms import WAVES, Term, natural
+from claimkit.symbolic.calculus.values import Search, value
 from claimkit.symbolic.kernel import comparison, integrals, logic
 from claimkit.symbolic.kernel.proof import firmly, gap
 from claimkit.symbolic.kernel.ranges import range_of
-from claimkit.symbolic.shapes import bounds_of, is_comparison
-from claimkit.symbolic.terms import WAVES, Term, natural
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.shapes import bounds_of, is_comparison
 
 
 def _is_ours(node: Expr) -> bool:

@@ -9,11 +9,11 @@ from typing import Any
 
 from claimkit.core.definedness import defined
 from claimkit.core.expr import ZERO, Expr, is_infinite, make, substitute, subterms
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import binders
 from claimkit.symbolic.kernel.proof import Declined, Goal, assuming, require
 from claimkit.symbolic.patience import guess
-from claimkit.symbolic.shapes import is_algebraic
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.shapes import is_algebraic
 
 MOST_DEGREE = 12
 GUESSING_SECONDS = 1.0
@@ -105,7 +105,7 @@ def _zeilberger(step: Expr, relative: Expr | None, k: Expr) -> tuple[Expr, Expr]
         y = sympy.Add(*(u * x**i for i, u in enumerate(unknowns)))
         equations = sympy.Poly(a * y.subs(x, x + 1) - b * y - c * wanted, x).coeffs()
         for solution in sympy.linsolve(equations, [m, *unknowns]):
-            values = {
+            values: dict[Any, Any] = {
                 u: v.subs(dict.fromkeys([m, *unknowns], 0))
                 for u, v in zip([m, *unknowns], solution, strict=True)
             }

@@ -8,11 +8,11 @@ from claimkit.core.expr import OO, Expr, fresh, is_infinite, make, num, replace,
 from claimkit.core.functions import floor
 from claimkit.numeric.balls import fraction
 from claimkit.numeric.intervals import INF
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, binders, descent, enclosures, logic
 from claimkit.symbolic.kernel.proof import gap
 from claimkit.symbolic.kernel.ranges import box_of, range_of
-from claimkit.symbolic.shapes import bounds_of
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.shapes import bounds_of
 
 MOST_RESIDUES = 30
 _RECURRENT = ("sum", "product", "gamma", "loggamma", "factorial", "binomial", "digamma", "polygamma", "^")

@@ -14,14 +14,14 @@ from claimkit.core.expr import (
     substitute,
     var,
 )
-from claimkit.symbolic import binders
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tactic, Tries, guarded
-from claimkit.symbolic.graphs import along_a_line
 from claimkit.symbolic.kernel import algebra, descent, logic
 from claimkit.symbolic.kernel.polynomials import Poly
 from claimkit.symbolic.kernel.proof import Declined, gap
-from claimkit.symbolic.monotonic import both_ways_from, concave, monotone_from, slope_of
-from claimkit.symbolic.shapes import (
+from claimkit.symbolic.search import binders
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tactic, Tries, guarded
+from claimkit.symbolic.search.graphs import along_a_line
+from claimkit.symbolic.search.monotonic import both_ways_from, concave, monotone_from, slope_of
+from claimkit.symbolic.search.shapes import (
     bounds_of,
     grouped,
     guessed_zeros,

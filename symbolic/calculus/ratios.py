@@ -11,13 +11,13 @@ from typing import NamedTuple
 from claimkit.core.definedness import defined
 from claimkit.core.expr import ONE, OO, ZERO, Expr, make, total
 from claimkit.core.functions import exp
-from claimkit.symbolic.attempt import Tries, first
-from claimkit.symbolic.calculus import Search, value
+from claimkit.symbolic.calculus.matching import Matcher, pattern
+from claimkit.symbolic.calculus.terms import Reader, Term, whole
+from claimkit.symbolic.calculus.values import Search, value
 from claimkit.symbolic.kernel import classical, infinite_sums
 from claimkit.symbolic.kernel.integrals import body_at
 from claimkit.symbolic.kernel.proof import Declined, Proof, require
-from claimkit.symbolic.matching import Matcher, pattern
-from claimkit.symbolic.terms import Reader, Term, whole
+from claimkit.symbolic.search.attempt import Tries, first
 
 _MOST_SHIFT = 24
 

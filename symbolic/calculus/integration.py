@@ -26,15 +26,15 @@ from claimkit.core.expr import (
     var,
 )
 from claimkit.core.functions import atan, exp, log, sin, sqrt
-from claimkit.symbolic import convergence
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries, first
-from claimkit.symbolic.calculus import Part, Search, value
-from claimkit.symbolic.cuts import cut, levels
+from claimkit.symbolic.calculus import convergence
+from claimkit.symbolic.calculus.cuts import cut, levels
+from claimkit.symbolic.calculus.primitives import Primitives
+from claimkit.symbolic.calculus.terms import SWITCHES, WAVES, Term, joined, mentions
+from claimkit.symbolic.calculus.values import Part, Search, value
 from claimkit.symbolic.kernel import integrals
 from claimkit.symbolic.kernel.proof import Declined, Proof
-from claimkit.symbolic.primitives import Primitives
-from claimkit.symbolic.shapes import is_comparison
-from claimkit.symbolic.terms import SWITCHES, WAVES, Term, joined, mentions
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries, first
+from claimkit.symbolic.search.shapes import is_comparison
 
 _CIRCULAR = (*WAVES, "tan")
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from itertools import pairwise
 
 from claimkit.core.expr import Expr, eq, fresh, make, var
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, logic
 from claimkit.symbolic.kernel.polynomials import Poly
 from claimkit.symbolic.kernel.proof import assuming, gap
-from claimkit.symbolic.shapes import is_comparison
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.shapes import is_comparison
 
 
 def substitutions(attempt: Attempt, poly: Poly) -> Tries:

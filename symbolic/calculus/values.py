@@ -28,17 +28,17 @@ from claimkit.core.expr import (
     var,
 )
 from claimkit.core.functions import digamma
-from claimkit.symbolic import binders
-from claimkit.symbolic.attempt import SIDE_DEPTH, Attempt, Tries, first
+from claimkit.symbolic.calculus.matching import Matcher, pattern
+from claimkit.symbolic.calculus.terms import SUMS, WAVES, Reader, Term, joined, mentions, whole
 from claimkit.symbolic.kernel import classical, integrals, logic
 from claimkit.symbolic.kernel.binders import opened
 from claimkit.symbolic.kernel.harmonics import harmonics
 from claimkit.symbolic.kernel.polynomials import Poly
 from claimkit.symbolic.kernel.proof import Declined, Facts, Goal, Proof, Rule, assuming, firmly, gap
-from claimkit.symbolic.matching import Matcher, pattern
 from claimkit.symbolic.patience import guess
-from claimkit.symbolic.shapes import forced_value, is_comparison, linear_in
-from claimkit.symbolic.terms import SUMS, WAVES, Reader, Term, joined, mentions, whole
+from claimkit.symbolic.search import binders
+from claimkit.symbolic.search.attempt import SIDE_DEPTH, Attempt, Tries, first
+from claimkit.symbolic.search.shapes import forced_value, is_comparison, linear_in
 
 Part = tuple[Expr, Proof]  # a factor, and a proof of the value of what it multiplies
 Remainder = Callable[["Search", list[Term]], Sequence[Part] | None]

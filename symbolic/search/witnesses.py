@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from claimkit.core.expr import ONE, ZERO, Expr, all_of, conjuncts, is_infinite, make, num, substitute, var
 from claimkit.core.problem import Problem
 from claimkit.numeric.balls import fraction
-from claimkit.symbolic import smt
-from claimkit.symbolic.attempt import Attempt
 from claimkit.symbolic.kernel.proof import Declined, assuming, firmly, gap
 from claimkit.symbolic.kernel.ranges import box_of
-from claimkit.symbolic.shapes import is_comparison, zeros
+from claimkit.symbolic.search import smt
+from claimkit.symbolic.search.attempt import Attempt
+from claimkit.symbolic.search.shapes import is_comparison, zeros
 
 Choice = dict[str, Expr]
 MOST_LISTED = 64

@@ -7,10 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 from claimkit.core.expr import ONE, ZERO, Expr, substitute, var
+from claimkit.symbolic.calculus.terms import SUMS, Powers, Reader, Term, joined, whole
 from claimkit.symbolic.kernel.classical import Entry, entry
 from claimkit.symbolic.kernel.normal import Algebra
 from claimkit.symbolic.kernel.proof import Declined, Premises
-from claimkit.symbolic.terms import SUMS, Powers, Reader, Term, joined, whole
 
 Equations = list[tuple[Expr, Expr]]  # a term in an entry's parameters, and what it has to equal
 _MARK = "?"  # keeps an entry's parameters apart from a claim's variables

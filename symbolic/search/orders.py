@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from claimkit.core.expr import UPPER_LIMITS, Expr, is_infinite, make, num
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
-from claimkit.symbolic.binders import value_of
 from claimkit.symbolic.kernel import orders
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.binders import value_of
 
 CONSTANTS = (1, 2, 10, 1000)
 

@@ -16,10 +16,10 @@ from claimkit.symbolic.kernel.logic import two_cases
 from claimkit.symbolic.kernel.normal import Algebra
 from claimkit.symbolic.kernel.polynomials import Poly
 from claimkit.symbolic.kernel.proof import Declined, Facts, Goal, Proof, Role, Rule
-from claimkit.symbolic.samples import Samples
+from claimkit.symbolic.search.samples import Samples
 
 if TYPE_CHECKING:
-    from claimkit.symbolic.prover import Prover
+    from claimkit.symbolic.search.prover import Prover
 
 T = TypeVar("T")
 Tries = Iterator[Proof | None]

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from claimkit.core.expr import ZERO, Expr, eq, is_infinite, make, replace, subterms
 from claimkit.core.gaussian import NormalMean
-from claimkit.symbolic.attempt import Attempt, Tries
-from claimkit.symbolic.binders import value_of
 from claimkit.symbolic.kernel.gaussian import gaussian_plane, plane_of
 from claimkit.symbolic.kernel.integrals import branches
 from claimkit.symbolic.kernel.proof import Goal, assuming
+from claimkit.symbolic.search.attempt import Attempt, Tries
+from claimkit.symbolic.search.binders import value_of
 
 
 def mean_in_a_plane(attempt: Attempt, binder: Expr) -> Tries:

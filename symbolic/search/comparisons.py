@@ -6,14 +6,14 @@ import math
 from collections.abc import Iterator
 
 from claimkit.core.expr import ZERO, Expr, eq, make, negate, replace, subterms
-from claimkit.symbolic import constants, descent, integers, polynomials, smt
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
-from claimkit.symbolic.bisection import bisect
 from claimkit.symbolic.kernel import algebra, logic
 from claimkit.symbolic.kernel.binders import term_by_term
 from claimkit.symbolic.kernel.polynomials import UNIT, Atom, Poly
 from claimkit.symbolic.kernel.proof import Declined, gap
-from claimkit.symbolic.shapes import (
+from claimkit.symbolic.search import constants, descent, integers, polynomials, smt
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.bisection import bisect
+from claimkit.symbolic.search.shapes import (
     grouped,
     is_algebraic,
     is_comparison,

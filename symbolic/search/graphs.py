@@ -21,13 +21,13 @@ from claimkit.core.expr import (
 )
 from claimkit.core.functions import log, sqrt
 from claimkit.numeric.balls import ball, fraction
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import logic
 from claimkit.symbolic.kernel.proof import gap
 from claimkit.symbolic.kernel.ranges import box_of
-from claimkit.symbolic.monotonic import both_ways_from, concave, monotone_from, slope_of
-from claimkit.symbolic.samples import Sample, at_share
-from claimkit.symbolic.shapes import (
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.monotonic import both_ways_from, concave, monotone_from, slope_of
+from claimkit.symbolic.search.samples import Sample, at_share
+from claimkit.symbolic.search.shapes import (
     bounds_of,
     zeros,
 )

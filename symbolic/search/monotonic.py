@@ -13,12 +13,12 @@ from claimkit.core.expr import (
     substitute,
     var,
 )
-from claimkit.symbolic import binders
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import algebra, descent, logic
 from claimkit.symbolic.kernel.descent import End
 from claimkit.symbolic.kernel.proof import Declined, gap
-from claimkit.symbolic.shapes import (
+from claimkit.symbolic.search import binders
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.shapes import (
     bounds_of,
 )
 

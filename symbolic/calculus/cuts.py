@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from claimkit.core.definedness import defined
 from claimkit.core.expr import ONE, PI, ZERO, Expr, is_infinite, make, substitute
 from claimkit.core.functions import acos, asin, atan, exp, log, sqrt
-from claimkit.symbolic.calculus import Search, Undecided
+from claimkit.symbolic.calculus.terms import SUMS, WAVES, Term, whole
+from claimkit.symbolic.calculus.values import Search, Undecided
 from claimkit.symbolic.kernel.ranges import range_of
-from claimkit.symbolic.terms import SUMS, WAVES, Term, whole
 
 MOST_CUTS = 64
 

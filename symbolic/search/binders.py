@@ -27,24 +27,19 @@ from claimkit.core.expr import (
     subterms,
     var,
 )
-from claimkit.symbolic.attempt import Attempt, Tactic, Tries, first, guarded
 from claimkit.symbolic.kernel import binders, limits, logic
 from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, Proof, assuming
 from claimkit.symbolic.kernel.series import UnknownSign
-from claimkit.symbolic.shapes import bounds_of, sign_condition, zeros
+from claimkit.symbolic.search.attempt import Attempt, Tactic, Tries, first, guarded
+from claimkit.symbolic.search.shapes import bounds_of, sign_condition, zeros
 
 # Yields tries at a proof of `evaluates(binder, V)` under the attempt's facts, for a V of its own choosing.
 Finder = Callable[[Attempt, Expr], Iterable[Proof | None]]
 
 
 def _finders(binder: Expr) -> list[Finder]:
-    from claimkit.symbolic import (
-        finite_sums,
-        gaussian,
-        integration,
-        orders,
-        summation,
-    )  # built on this module
+    from claimkit.symbolic.calculus import gaussian, integration, summation  # built on this module
+    from claimkit.symbolic.search import finite_sums, orders
 
     if binder.op == "integral":
         return [gaussian.mean_in_a_plane, integration.integral]
@@ -61,7 +56,8 @@ def _finders(binder: Expr) -> list[Finder]:
 
 def _tactics() -> list[Tactic]:
     """For goals that still hold a binder when no value was found: `finite(T)`, its negation, comparisons."""
-    from claimkit.symbolic import convergence, orders
+    from claimkit.symbolic.calculus import convergence
+    from claimkit.symbolic.search import orders
 
     return [
         orders.without_a_limit,

@@ -9,12 +9,12 @@ from claimkit.core.expr import (
 )
 from claimkit.numeric.balls import ball
 from claimkit.numeric.intervals import Interval
-from claimkit.symbolic import binders
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.kernel import enclosures
 from claimkit.symbolic.kernel.proof import gap
 from claimkit.symbolic.kernel.ranges import box_of
-from claimkit.symbolic.samples import Sample, at_share
+from claimkit.symbolic.search import binders
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.samples import Sample, at_share
 
 MOST_VARIABLES = 8
 

@@ -7,8 +7,8 @@ from itertools import islice
 
 from claimkit.core.expr import BINDERS, Expr, substitute, subterms, var
 from claimkit.core.task import Lemma
-from claimkit.symbolic.attempt import Attempt, Tries
 from claimkit.symbolic.kernel.logic import by_lemma
+from claimkit.symbolic.search.attempt import Attempt, Tries
 
 Values = dict[str, Expr]
 MOST_INSTANCES = 3

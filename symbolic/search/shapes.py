@@ -23,10 +23,10 @@ from claimkit.core.expr import (
 )
 from claimkit.core.functions import asin, atan, exp, log
 from claimkit.numeric.balls import fraction
-from claimkit.symbolic.attempt import Attempt
 from claimkit.symbolic.kernel.polynomials import UNIT, Atom, Monomial, Poly
 from claimkit.symbolic.kernel.proof import Declined, Facts, Goal, gap
 from claimkit.symbolic.kernel.ranges import box_of
+from claimkit.symbolic.search.attempt import Attempt
 
 _ALGEBRAIC = {"num", "var", "+", "-", "*", "/", "neg", "sqrt", "abs", "min", "max", "sign", "cases", "pi"}
 _LOGICAL = {*RELATIONS, "and", "or", "not", "true", "false", "integer"}

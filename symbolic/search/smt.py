@@ -13,11 +13,11 @@ from claimkit.core.expr import FALSE, Expr, num, substitute, subterms, var
 from claimkit.core.functions import FUNCTIONS, sqrt
 from claimkit.core.problem import Point
 from claimkit.numeric.balls import fraction
-from claimkit.symbolic.attempt import Attempt, Tries
 from claimkit.symbolic.kernel.proof import Declined, Goal, assuming, gap
 from claimkit.symbolic.kernel.smt import Translation, counterexamples, real_arithmetic
-from claimkit.symbolic.samples import Sample
-from claimkit.symbolic.shapes import is_algebraic, is_comparison, zeros
+from claimkit.symbolic.search.attempt import Attempt, Tries
+from claimkit.symbolic.search.samples import Sample
+from claimkit.symbolic.search.shapes import is_algebraic, is_comparison, zeros
 
 # Z3's own measure of work, which does not depend on the machine or its load.
 QUICK, PATIENT, STUBBORN = 40_000, 400_000, 6_000_000

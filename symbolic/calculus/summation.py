@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from claimkit.core.definedness import defined
 from claimkit.core.expr import MINUS_OO, ONE, OO, ZERO, Expr, make, substitute, total
-from claimkit.symbolic import convergence, ratios
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries, first
-from claimkit.symbolic.calculus import Part, Search, value
+from claimkit.symbolic.calculus import convergence, ratios
+from claimkit.symbolic.calculus.terms import Term, natural, whole
+from claimkit.symbolic.calculus.values import Part, Search, value
 from claimkit.symbolic.kernel import infinite_sums
 from claimkit.symbolic.kernel.proof import Declined, Proof
-from claimkit.symbolic.terms import Term, natural, whole
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries, first
 
 _MOST_SHIFT = 4
 

@@ -8,11 +8,11 @@ from fractions import Fraction
 from flint import fmpq
 
 from claimkit.core.expr import PI, ZERO, Expr
-from claimkit.symbolic.attempt import Attempt, Tries
 from claimkit.symbolic.kernel import algebra
 from claimkit.symbolic.kernel.polynomials import Monomial, Poly
-from claimkit.symbolic.samples import Sample
-from claimkit.symbolic.shapes import monomial_poly
+from claimkit.symbolic.search.attempt import Attempt, Tries
+from claimkit.symbolic.search.samples import Sample
+from claimkit.symbolic.search.shapes import monomial_poly
 
 _KINDS = {"log": "log", "atan": "angle", "asin": "angle"}
 _MOST_TURN_PARTS = 240

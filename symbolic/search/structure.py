@@ -6,13 +6,13 @@ from dataclasses import replace
 from itertools import islice
 
 from claimkit.core.expr import ELIMINATIONS, FALSE, RELATIONS, Expr, is_infinite, subterms
-from claimkit.symbolic import binders, comparisons, integers, smt
-from claimkit.symbolic.attempt import BRANCH, Attempt, Tries, guarded
 from claimkit.symbolic.kernel import algebra, enclosures, logic
 from claimkit.symbolic.kernel.binders import finite_against_infinity
 from claimkit.symbolic.kernel.proof import Facts
 from claimkit.symbolic.kernel.ranges import box_of, truth_on
-from claimkit.symbolic.shapes import forced_value, relevant_facts
+from claimkit.symbolic.search import binders, comparisons, integers, smt
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries, guarded
+from claimkit.symbolic.search.shapes import forced_value, relevant_facts
 
 FIRST_BITS = 256
 MANY_PARTS = 20

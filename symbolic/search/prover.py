@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from claimkit.core.task import Deadline, OutOfTime
-from claimkit.symbolic.attempt import Attempt, first
 from claimkit.symbolic.kernel.normal import Algebra
 from claimkit.symbolic.kernel.proof import Facts, Goal, Premises, Proof
-from claimkit.symbolic.samples import Samples
-from claimkit.symbolic.structure import by_structure
+from claimkit.symbolic.search.attempt import Attempt, first
+from claimkit.symbolic.search.samples import Samples
+from claimkit.symbolic.search.structure import by_structure
 
 DEPTHS = (0, 3, 6, 10, 16, 26, 40)
 MOST_NESTED = 150
