@@ -39,7 +39,7 @@ def test_numbers_from_python_are_read_as_they_print():
         ({"forall": {"x": (0, 1)}}, "forall: expected text"),
         ({"forall": {"or": "real"}}, "cannot name a variable"),
         ({"forall": {"δ": "real", "delta": "real"}}, "declared twice"),
-        ({"forall": {"x": "[0, y]", "y": "real"}}, "unknown name 'y'"),
+        ({"forall": {"x": "[0, y]", "y": "real"}}, "declare y first"),
         ({"exists": {"y": "real"}, "assume": "y > 0"}, "assume: unknown name 'y'"),
         ({"choose": {"y": "1"}}, "not among the variables of `exists`"),
         ({"define": {"f(x": "x"}}, "cannot head a definition"),
