@@ -109,7 +109,7 @@ def test_a_margin_is_nan_only_where_the_formula_is_undefined():
 @pytest.mark.parametrize(
     ("expr", "text"),
     [
-        (x**2 / (2 * y) - sympy.sqrt(x), "x^2/(2*y) - sqrt(x)"),
+        (x**2 / (2 * y) - sympy.sqrt(y), "x^2/(2*y) - sqrt(y)"),
         (sympy.Eq(sympy.Integral(sympy.exp(-x), (x, 0, sympy.oo)), 1), "integral(exp(-x), x, 0, oo) == 1"),
         (sympy.Limit(sympy.Abs(x) / x, x, 0, "-"), "limit_left(abs(x)/x, x, 0)"),
         (sympy.Derivative(sympy.sin(x), x, 2), "diff(sin(x), x, 2)"),
