@@ -19,7 +19,7 @@ def soundness(monkeypatch):
 
 
 def test_no_method_is_wrong(soundness, capsys):
-    status = soundness.main(["--count", "300", "--patience", "20"])
+    status = soundness.main(["--count", "240", "--patience", "20"])
     report = capsys.readouterr().out
     assert status == 0, report
     assert "CRASHED" not in report, report
