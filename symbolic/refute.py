@@ -47,7 +47,7 @@ class _Effort:
 
 
 _QUICK = _Effort(work=6_000, guesses=2, seconds_a_guess=0.5, most_seconds=2)
-_THOROUGH = _Effort(work=2_500_000, guesses=6, seconds_a_guess=1.5, most_seconds=8)
+_THOROUGH = _Effort(work=2_500_000, guesses=6, seconds_a_guess=1.5, most_seconds=5)
 
 
 def quick(task: Task) -> Iterator[Evidence]:
@@ -116,7 +116,8 @@ class _Case:
                 yield found
 
     def _clock(self, share: float) -> Deadline:
-        self._last_clock = Deadline(share * min(self.deadline.left, self.effort.most_seconds))
+        most = max(self.effort.most_seconds, self.task.seconds / 5)  # so that a larger time-out buys more
+        self._last_clock = Deadline(share * min(self.deadline.left, most))
         return self._last_clock
 
     def search_for_undefined(self, share: float) -> Search:
@@ -183,7 +184,7 @@ class _Case:
             return None
         self._asked.add(goal)
         # With one point only, there is nothing else to spend the time on.
-        generous = candidate.certain or (not point and self.effort is _THOROUGH)
+        generous = candidate.certain or (not point and self.effort is _THOROUGH and self._may_hide(outcome))
         # The prover would look for closed forms first, though the search has seen that balls are enough.
         enclosed = candidate.certain and any(node.op in _ENCLOSED for node in subterms(goal.formula))
         proof = evaluation(goal, lambda *_: None, 256) if enclosed else None
@@ -201,6 +202,12 @@ class _Case:
             )
             return None
         return _evidence(candidate.method, outcome, proof, witness)
+
+    def _may_hide(self, outcome: Outcome) -> bool:
+        """Whether mpmath could have missed this fault. If the claim held, only a close equation can hide."""
+        held = any(item.outcome is Outcome.HELD for item in self.task.earlier)
+        equation = any(node.op == "==" for node in subterms(self.problem.conclusion, inside_binders=False))
+        return not held or (outcome is Outcome.REFUTED and equation)
 
     def _is_clear(self, candidate: Candidate, outcome: Outcome) -> bool:
         """Whether the violation is beyond doubt of rounding, so that the user should hear of it unproved."""

@@ -29,6 +29,17 @@ BRANCH = 3
 SIDE_DEPTH = 6
 
 
+class Hopeless(Exception):
+    """The goal has no variables, and was seen to be false, so no depth will prove it."""
+
+
+def necessary(premise: Attempt) -> Tries:
+    """The whole search, on a premise that the goal cannot be true without."""
+    yield premise.solve()
+    if premise.goal in premise.prover.hopeless:
+        raise Hopeless
+
+
 def guarded(tries: Iterable[Proof | None]) -> Tries:
     """The tries, up to where a normal form or a derivative turns out to be beyond reach."""
     with suppress(Declined):

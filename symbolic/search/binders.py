@@ -30,7 +30,7 @@ from claimkit.core.expr import (
 from claimkit.symbolic.kernel import binders, limits, logic
 from claimkit.symbolic.kernel.proof import Declined, Goal, Premises, Proof, assuming
 from claimkit.symbolic.kernel.series import UnknownSign
-from claimkit.symbolic.search.attempt import Attempt, Tactic, Tries, first, guarded
+from claimkit.symbolic.search.attempt import Attempt, Tactic, Tries, first, guarded, necessary
 from claimkit.symbolic.search.shapes import bounds_of, sign_condition, zeros
 
 # Yields tries at a proof of `evaluates(binder, V)` under the attempt's facts, for a V of its own choosing.
@@ -117,7 +117,7 @@ def evaluate(attempt: Attempt) -> Tries:
 
 
 def _after(proof: Proof) -> Tactic:
-    return lambda attempt: [proof if attempt.goal == proof.goal else attempt.solve()]
+    return lambda attempt: [proof] if attempt.goal == proof.goal else necessary(attempt)
 
 
 def _without_a_value(attempt: Attempt) -> Tries:

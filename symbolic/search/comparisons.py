@@ -11,7 +11,7 @@ from claimkit.symbolic.kernel.binders import term_by_term
 from claimkit.symbolic.kernel.polynomials import UNIT, Atom, Poly
 from claimkit.symbolic.kernel.proof import Declined, gap
 from claimkit.symbolic.search import constants, descent, integers, polynomials, smt
-from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries, necessary
 from claimkit.symbolic.search.bisection import bisect
 from claimkit.symbolic.search.shapes import (
     grouped,
@@ -80,7 +80,7 @@ def _normal_formula(attempt: Attempt) -> Expr | None:
 
 def _normalised(attempt: Attempt) -> Tries:
     attempt.prover.notes[("normal", attempt.formula), attempt.facts] = attempt.formula
-    yield attempt.solve()
+    yield from necessary(attempt)
 
 
 def _in_normal_form(attempt: Attempt) -> Tries:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from claimkit.core.task import Deadline, OutOfTime
 from claimkit.symbolic.kernel.normal import Algebra
 from claimkit.symbolic.kernel.proof import Facts, Goal, Premises, Proof
-from claimkit.symbolic.search.attempt import Attempt, first
+from claimkit.symbolic.search.attempt import Attempt, Hopeless, first
 from claimkit.symbolic.search.samples import Samples
 from claimkit.symbolic.search.structure import by_structure
 
@@ -19,6 +19,7 @@ class Prover:
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
         self.notes: dict[object, object] = {}  # what tactics remember from one attempt to the next
+        self.hopeless: set[Goal] = set()
         self._proved: dict[Goal, Proof] = {}
         self._failed: dict[Goal, int] = {}  # the greatest depth tried
         self._open: set[Goal] = set()
@@ -39,12 +40,17 @@ class Prover:
         """One round of the search. Raises `OutOfTime`."""
         if goal in self._proved:
             return self._proved[goal]
-        if self._failed.get(goal, -1) >= depth or goal in self._open or len(self._open) > MOST_NESTED:
+        if goal in self.hopeless or self._failed.get(goal, -1) >= depth:
+            return None
+        if goal in self._open or len(self._open) > MOST_NESTED:
             return None
         self.deadline.check()
         self._open.add(goal)
         try:
             proof = first(by_structure(Attempt(self, goal, depth)))
+        except Hopeless:
+            self.hopeless.add(goal)
+            return None
         finally:
             self._open.remove(goal)
         if proof is None:

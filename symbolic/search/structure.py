@@ -11,7 +11,7 @@ from claimkit.symbolic.kernel.binders import finite_against_infinity
 from claimkit.symbolic.kernel.proof import Facts
 from claimkit.symbolic.kernel.ranges import box_of, truth_on
 from claimkit.symbolic.search import binders, comparisons, integers, smt
-from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries, guarded
+from claimkit.symbolic.search.attempt import BRANCH, Attempt, Hopeless, Tries, guarded, necessary
 from claimkit.symbolic.search.shapes import forced_value, relevant_facts
 
 FIRST_BITS = 256
@@ -39,7 +39,7 @@ def by_structure(attempt: Attempt) -> Tries:
     if formula.op == "and":
         if len(formula.args) > MANY_PARTS:  # as when there is one for each row of a table
             yield from integers.exhaustion(replace(attempt, depth=max(attempt.depth, 1)))
-        yield attempt.by(logic.each_part)
+        yield attempt.by(logic.each_part, then=necessary)
         if attempt.depth >= 3 * BRANCH and attempt.plausible(formula):
             yield attempt.by(logic.each_part, in_turn=True, cost=2 * BRANCH)
         return
@@ -57,6 +57,8 @@ def by_structure(attempt: Attempt) -> Tries:
     elif any(
         sample.truth(formula) is False for sample in islice(attempt.samples(), None if attempt.depth else 12)
     ):
+        if not attempt.goal.names:
+            raise Hopeless
         return
     if not formula.free and attempt.first_time("evaluation") and not binders.is_dear(formula):
         yield attempt.by(enclosures.evaluation, FIRST_BITS)
