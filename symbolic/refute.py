@@ -13,7 +13,7 @@ from claimkit.core.definedness import defined
 from claimkit.core.errors import ClaimkitError
 from claimkit.core.evaluate import Undefined, Unknown
 from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome, Witness
-from claimkit.core.expr import LIMITS, ZERO, Expr, all_of, implies, substitute, subterms
+from claimkit.core.expr import LIMITS, ZERO, Expr, all_of, conjuncts, implies, substitute, subterms
 from claimkit.core.problem import Point
 from claimkit.core.task import Deadline, Task
 from claimkit.numeric.balls import scope_at
@@ -117,6 +117,9 @@ class _Case:
 
     def _clock(self, share: float) -> Deadline:
         most = max(self.effort.most_seconds, self.task.seconds / 5)  # so that a larger time-out buys more
+        # A rigorous integral can take a second, so a few more would add little to mpmath's many points.
+        if self.effort is _THOROUGH and self.problem.forall and _has_integral(self.problem.conclusion):
+            most /= 2
         self._last_clock = Deadline(share * min(self.deadline.left, most))
         return self._last_clock
 
@@ -168,6 +171,8 @@ class _Case:
         for candidate in candidates:
             if self.deadline.left <= 0:
                 break
+            if failures[False] and not candidate.certain and self._last_clock.left <= 0:
+                continue
             if failures[candidate.certain] < self.effort.guesses or candidate.method == "plain values":
                 asked = len(self._asked)
                 if found := self._confirm(candidate, outcome):
@@ -206,7 +211,7 @@ class _Case:
     def _may_hide(self, outcome: Outcome) -> bool:
         """Whether mpmath could have missed this fault. If the claim held, only a close equation can hide."""
         held = any(item.outcome is Outcome.HELD for item in self.task.earlier)
-        equation = any(node.op == "==" for node in subterms(self.problem.conclusion, inside_binders=False))
+        equation = any(part.op in ("==", "!=", "or") for part in conjuncts(self.problem.conclusion))
         return not held or (outcome is Outcome.REFUTED and equation)
 
     def _is_clear(self, candidate: Candidate, outcome: Outcome) -> bool:
@@ -261,6 +266,10 @@ def _merely_unevaluated(candidate: Candidate) -> bool:
         return False
     goal = candidate.target.goal
     return goal.op == "not" and goal.args[0].op == "finite" and goal.args[0].args[0].op not in LIMITS
+
+
+def _has_integral(formula: Expr) -> bool:
+    return any(node.op == "integral" for node in subterms(formula))
 
 
 def _has_limit(formula: Expr) -> bool:
