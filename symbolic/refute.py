@@ -211,7 +211,8 @@ class _Case:
     def _may_hide(self, outcome: Outcome) -> bool:
         """Whether mpmath could have missed this fault. If the claim held, only a close equation can hide."""
         held = any(item.outcome is Outcome.HELD for item in self.task.earlier)
-        equation = any(part.op in ("==", "!=", "or") for part in conjuncts(self.problem.conclusion))
+        parts = conjuncts(self.problem.conclusion)  # among them guards, which equate a term with itself
+        equation = any(part.op in ("==", "!=", "or") and part.args[0] is not part.args[1] for part in parts)
         return not held or (outcome is Outcome.REFUTED and equation)
 
     def _is_clear(self, candidate: Candidate, outcome: Outcome) -> bool:
