@@ -107,7 +107,7 @@ METHODS: dict[str, Finder] = {
     "prover": by_method(prove),
     "prover, misled": by_misled_search,
     "rule: ranges": by_rule(enclosures.ranges),
-    "rule: bisection": by_rule(enclosures.bisection, 12, lambda: None),
+    "rule: bisection": by_rule(enclosures.bisection, 12, lambda box: None),
     "rule: normal form": by_rule(algebra.normal_form),
     "rule: Z3": by_rule(smt.real_arithmetic, 10_000, 0.1, {}),
 }

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 
-from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome
-from claimkit.core.expr import FALSE, ZERO, is_infinite, num, substitute
+from claimkit.core.evaluate import Undefined
+from claimkit.core.evidence import Evidence, Kind, Obligation, Outcome, Witness
+from claimkit.core.expr import FALSE, ZERO, all_of, is_infinite, negate, num, substitute
+from claimkit.core.printer import show
 from claimkit.core.problem import Point, Problem
 from claimkit.core.task import Deadline, Lemma, OutOfTime, Task
-from claimkit.numeric.balls import fraction
+from claimkit.numeric.balls import decide, fraction
 from claimkit.symbolic.kernel import obligations
 from claimkit.symbolic.kernel.proof import Goal, Proof, assuming, record, steps_of
 from claimkit.symbolic.search import smt
@@ -45,6 +48,9 @@ def prove(task: Task) -> Iterator[Evidence]:
                     return
             if not pending:
                 return
+            if suspect := _suspect(problem, prover.unsettled):
+                yield suspect
+                break
         outcome = Outcome.INCONCLUSIVE
     except OutOfTime:
         outcome = Outcome.TIMED_OUT
@@ -52,6 +58,18 @@ def prove(task: Task) -> Iterator[Evidence]:
         _SHOWN[obligation].replace("they", "the hypotheses") for obligation in pending
     )
     yield Evidence(Kind.SYMBOLIC, "prover", outcome, f"found no proof that {missing}")
+
+
+def _suspect(problem: Problem, unsettled: list[Point]) -> Evidence | None:
+    """A point where bisection failed and the claim does too, for the refuter to confirm and shrink."""
+    while unsettled and not problem.exists:
+        found = unsettled.pop()
+        point = {variable.name: found.get(variable.name, ZERO) for variable in problem.forall}
+        with suppress(Undefined):
+            if decide(all_of((problem.admitted, negate(problem.conclusion))), point, most_bits=256):
+                witness = Witness({name: show(value) for name, value in point.items()})
+                return Evidence(Kind.NUMERIC, "bisection", Outcome.SUSPECT, "it failed here", witness=witness)
+    return None
 
 
 def _tries(

@@ -67,8 +67,11 @@ def exhaustion(goal: Goal, premises: Premises, names: tuple[str, ...], pause: Ca
 
 
 @rule("Arb")
-def bisection(goal: Goal, premises: Premises, most_boxes: int, pause: Callable[[], None]) -> str:
-    """A comparison holds if it does on each part of a box, by ranges or by Taylor's theorem in balls."""
+def bisection(goal: Goal, premises: Premises, most_boxes: int, watch: Callable[[Box], None]) -> str:
+    """A comparison holds if it does on each part of a box, by ranges or by Taylor's theorem in balls.
+
+    `watch` is shown each part, and may raise to stop the work.
+    """
     term, relation = gap(goal.formula)
     whole = box_of(goal.facts, goal.names)
     if whole is None or not term.free:
@@ -78,8 +81,8 @@ def bisection(goal: Goal, premises: Premises, most_boxes: int, pause: Callable[[
     zero = interval(fmpq(0))
     with ctx.workprec(2 * BITS):
         while pending:
-            pause()
             box, depth = pending.pop()
+            watch(dict(box))
             count += 1
             require(count <= most_boxes and depth <= MAX_BISECTIONS_DEEP)
             if INTERVALS.compare(relation, range_on(term, box), zero):

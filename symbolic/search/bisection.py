@@ -6,12 +6,13 @@ from flint import fmpq
 
 from claimkit.core.expr import (
     Expr,
+    num,
 )
-from claimkit.numeric.balls import ball
+from claimkit.numeric.balls import ball, fraction
 from claimkit.numeric.intervals import Interval
 from claimkit.symbolic.kernel import enclosures
 from claimkit.symbolic.kernel.proof import gap
-from claimkit.symbolic.kernel.ranges import box_of
+from claimkit.symbolic.kernel.ranges import Box, box_of
 from claimkit.symbolic.search import binders
 from claimkit.symbolic.search.attempt import BRANCH, Attempt, Tries
 from claimkit.symbolic.search.samples import Sample, at_share
@@ -28,7 +29,20 @@ def bisect(attempt: Attempt) -> Tries:
         bounded = all(box[name].is_bounded for name in term.free)
         boxes = (400 if attempt.depth < 3 * BRANCH else 4000) if bounded else 40
         if attempt.first_time(("bisect", boxes)):
-            yield attempt.by(enclosures.bisection, boxes, attempt.pause)
+            last: Box = {}
+
+            def watch(part: Box) -> None:
+                attempt.pause()
+                last.update(part)
+
+            yield attempt.by(enclosures.bisection, boxes, watch)
+            if all(x.is_bounded for x in last.values()):
+                attempt.prover.unsettled.append({name: _middle(x) for name, x in last.items()})
+
+
+def _middle(x: Interval) -> Expr:
+    middle = (x.low + x.high) / 2
+    return num(int(middle.floor()) if x.whole else fraction(middle))
 
 
 def _is_tight(attempt: Attempt, term: Expr) -> bool:

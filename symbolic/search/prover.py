@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from claimkit.core.problem import Point
 from claimkit.core.task import Deadline, OutOfTime
 from claimkit.symbolic.kernel.normal import Algebra
 from claimkit.symbolic.kernel.proof import Facts, Goal, Premises, Proof
@@ -19,6 +20,7 @@ class Prover:
     def __init__(self, deadline: Deadline) -> None:
         self.deadline = deadline
         self.notes: dict[object, object] = {}  # what tactics remember from one attempt to the next
+        self.unsettled: list[Point] = []  # the middles of the boxes where bisection failed
         self.hopeless: set[Goal] = set()
         self._proved: dict[Goal, Proof] = {}
         self._failed: dict[Goal, int] = {}  # the greatest depth tried

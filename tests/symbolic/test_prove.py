@@ -1,5 +1,7 @@
 """The search finds each kind of proof, and reports each obligation apart."""
 
+from fractions import Fraction
+
 import pytest
 
 from claimkit.core.claim import Claim, problem_of
@@ -97,3 +99,10 @@ def test_running_out_of_time_keeps_what_was_proved():
     )
     assert found[-1].outcome in (Outcome.TIMED_OUT, Outcome.INCONCLUSIVE)
     assert Obligation.SATISFIABLE in shown(found)
+
+
+def test_the_box_where_bisection_fails_is_handed_to_the_refuter():
+    found = evidence("exp(-10^24*(x^3 + x - 1)^2) < 1/2", forall={"x": "[0, 1]"})
+    [suspect] = [item for item in found if item.outcome is Outcome.SUSPECT]
+    x = Fraction(suspect.witness.point["x"])
+    assert abs(x**3 + x - 1) < Fraction(1, 10**12)

@@ -37,7 +37,7 @@ def evaluates(text, value):
     return make("evaluates", term(text), term(value) if isinstance(value, str) else value)
 
 
-def pause():
+def pause(*_):
     """No deadline."""
 
 
