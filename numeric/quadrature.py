@@ -105,7 +105,7 @@ class Quadrature:
                 raise jointly(self._divergences)
             elif known[0][2].error <= abs(size.mid()) / 2 ** (self.bits + 4):
                 break
-            elif self._work > _MOST_WORK:
+            elif self._work > _MOST_WORK or (size == 0 and self._seems_to_vanish(known[0][2])):
                 self.reached = False
                 break
             else:
@@ -115,6 +115,10 @@ class Quadrature:
                 size -= (worst.value or arb(0)).abs_lower()
             unknown += self._halves(worst)
         return min([*totals, _total(known)], key=arb.rad)
+
+    def _seems_to_vanish(self, worst: _Piece) -> bool:
+        """A body whose terms cancel exactly has no relative accuracy to reach."""
+        return self._work > _MOST_WORK // 12 and bool(worst.error < arb(2) ** -self.bits)
 
     def _halves(self, piece: _Piece) -> list[_Piece]:
         middle = self._middle(piece)

@@ -117,7 +117,7 @@ class _Case:
 
     def _clock(self, share: float) -> Deadline:
         most = max(self.effort.most_seconds, self.task.seconds / 5)  # so that a larger time-out buys more
-        # A rigorous integral can take a second, so a few more would add little to mpmath's many points.
+        # Rigorous integrals are slow, and mpmath has tried points of its own.
         if self.effort is _THOROUGH and self.problem.forall and _has_integral(self.problem.conclusion):
             most /= 2
         self._last_clock = Deadline(share * min(self.deadline.left, most))

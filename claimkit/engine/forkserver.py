@@ -9,6 +9,7 @@ The standard library's forkserver does neither that nor works from a script with
 from __future__ import annotations
 
 import gc
+import itertools
 import os
 import pickle
 import resource
@@ -29,8 +30,10 @@ from claimkit.engine.workers import describe
 
 RECURSION_LIMIT = 20_000
 STACK_BYTES = 120 * 2**20  # Linux leaves 128 MB free below the stack
-# A worker asks to be replaced once it has grown by this much, so a long run's memory stays level.
+# A worker asks to be replaced after this much growth or this many calls, since the libraries' caches only
+# ever fill. So a long run's memory stays level.
 GROWTH_BYTES = 150 * 2**20
+MOST_CALLS = 2400
 LIBRARIES = ("claimkit", "flint", "hypothesis", "mpmath", "numpy", "scipy", "sympy", "z3")
 _PR_SET_PDEATHSIG = 1
 
@@ -114,7 +117,7 @@ def _limit(kind: int, wanted: int) -> None:
 def _serve(connection: Connection) -> None:
     """Calls generator functions by name, and sends back each item as soon as it is made."""
     size, known = _peak_bytes(), set(sys.modules)
-    while True:
+    for calls in itertools.count(1):
         request = connection.recv_bytes()
         start, fault, spent = time.process_time(), "", False
         try:
@@ -127,7 +130,7 @@ def _serve(connection: Connection) -> None:
             traceback.print_exc()
             fault, spent = describe(error), True  # it may have left global state half changed
         imported = [] if len(sys.modules) == len(known) else _new_libraries(known)
-        spent = spent or _peak_bytes() - size > GROWTH_BYTES
+        spent = spent or calls >= MOST_CALLS or _peak_bytes() - size > GROWTH_BYTES
         connection.send(("done", (fault, spent, time.process_time() - start, imported)))
 
 

@@ -4,9 +4,11 @@ import pytest
 from flint import arb, ctx, fmpq
 
 from claimkit.core.evaluate import Diverges, Scope, Undefined, Unknown
+from claimkit.core.expr import make, var
 from claimkit.core.lower import lower
 from claimkit.core.reading import read_statement
 from claimkit.numeric.balls import BALLS, ball, decide
+from claimkit.numeric.quadrature import Quadrature
 
 
 def formula(text, *names):
@@ -188,3 +190,13 @@ def test_a_parameter_may_be_a_ball():
     found = value("integral(x^(a - 1)*exp(-a*x), x, 0, oo)", a=a)
     assert all(found.contains(end.gamma() / end**end) for end in (a.lower(), a.upper()))
     assert found.rad() < 1e-6
+
+
+def test_an_integrand_that_cancels_exactly_does_not_use_up_the_work():
+    x = var("x")
+    bump = make("exp", -(x**2))
+    quadrature = Quadrature(bump - bump, "x", {}, 52)
+    value = quadrature.between(quadrature.cut(fmpq(0)), quadrature.cut(fmpq(3)))
+    assert value.contains(0)
+    assert value.rad() < 1e-12
+    assert quadrature._work < 200
